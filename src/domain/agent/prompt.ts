@@ -1,0 +1,107 @@
+/** What an agent is told. The parts that stay the same come first, so that providers can cache them. */
+import { describeFinding, type Judgement } from "../review/verdict.ts"
+import type { Run, StepState } from "../run/run.ts"
+import { clip, fenced } from "../text.ts"
+import type { Step } from "../workflow/definition.ts"
+import { SUBJECT_LINE } from "../workspace/commit.ts"
+
+const INPUT_BUDGET = 16_000
+const FEEDBACK_BUDGET = 24_000
+export const DIFF_BUDGET = 120_000
+
+export interface Change {
+  readonly stat: string
+  readonly patch: string
+  /** Changed files that are tests, or that decide what the checks run. */
+  readonly sensitive: ReadonlyArray<string>
+}
+
+export interface Brief {
+  readonly persona: string
+  readonly run: Run
+  readonly step: StepState
+  readonly inputs: ReadonlyArray<{ readonly step: Step; readonly text: string }>
+  /** For an editor: the commands that it may run. */
+  readonly commands?: ReadonlyArray<string>
+  /** For a judge: what it judges. */
+  readonly change?: Change | undefined
+}
+
+// The example is deliberately not a valid verdict, so that an answer that merely repeats the prompt has none.
+const VERDICT_FORMAT = `You cannot change files, and must not try. End your answer with one JSON object, and write nothing after it:
+
+{"verdict": "<pass or fail>", "summary": "<one sentence>", "findings": [{"severity": "<critical, major or minor>", "file": "<path>", "line": 1, "description": "<what is wrong, and what would fix it>"}]}
+
+A critical or major finding sends the work back. Minor findings are reported and do not.`
+
+const EDIT_FORMAT = `Edit the files in the current directory. Do not commit, stage or switch branches: whatever is in the files when you finish is the change, so delete your scratch files. After you change a manifest, its lock file is updated for you.
+
+End your answer with a short account of what you changed and checked, and then this line, worded like the project's recent commits:
+
+${SUBJECT_LINE} <at most 72 characters>`
+
+export const ASK_AGAIN =
+  "Your last answer held no readable verdict. Answer again, and end with the JSON object described above."
+
+const section = (title: string, body: string | undefined): ReadonlyArray<string> =>
+  body ? [`# ${title}\n\n${body}`] : []
+
+const describe = (judgements: ReadonlyArray<Judgement>): string | undefined =>
+  judgements
+    .map(({ findings, persona, summary }) => {
+      const text = [summary, ...findings.map((finding) => `- ${describeFinding(finding)}`)].join("\n")
+      return `From ${persona}:\n\n${fenced(clip(text, FEEDBACK_BUDGET / judgements.length))}`
+    })
+    .join("\n\n")
+
+/** The latest round's failures, and earlier ones about the same files, which are therefore still unanswered. */
+const openFeedback = ({ feedback, tree }: Run): ReadonlyArray<Judgement> => {
+  const latest = Math.max(...feedback.map(({ round }) => round))
+  const open = feedback.filter((each) => each.round === latest || each.tree === tree)
+  return open.filter((each, index) => open.findLastIndex(({ persona }) => persona === each.persona) === index)
+}
+
+const changeSections = ({ patch, sensitive, stat }: Change): ReadonlyArray<string> => [
+  ...section(
+    "The change",
+    [
+      fenced(clip(stat, 8000)),
+      fenced(clip(patch, DIFF_BUDGET), "diff"),
+      ...(patch.length > DIFF_BUDGET
+        ? ["The diff is cut short. Read the files that it leaves out before you answer."]
+        : [])
+    ].join("\n\n")
+  ),
+  ...section(
+    "Edits to tests and checks",
+    sensitive.length > 0
+      ? `These changed files decide what the checks prove. Make sure that nothing was weakened in order to pass.\n\n${fenced(clip(sensitive.join("\n"), 4000))}`
+      : undefined
+  )
+]
+
+export const promptFor = ({ change, commands = [], inputs, persona, run, step }: Brief): string => {
+  const guidance = run.guidance.filter(({ target }) => target === undefined || target === step.id)
+  const format = {
+    edit: EDIT_FORMAT,
+    judge: VERDICT_FORMAT,
+    commit: undefined,
+    plain: "You cannot change files. Your answer goes to the steps after you."
+  }
+  const judges = step.role === "judge"
+  return [
+    ...section("Your role", persona),
+    ...section("The task", fenced(run.plan.prompt)),
+    ...inputs.flatMap((input) => section(`From the ${input.step.id} step`, fenced(clip(input.text, INPUT_BUDGET)))),
+    ...section("Commands you may run", commands.map((command) => `- ${command}`).join("\n")),
+    ...(change ? changeSections(change) : []),
+    ...(judges
+      ? section(
+          "Your last findings: check that they are fixed, and that the fixes broke nothing",
+          describe(run.feedback.filter((each) => each.persona === step.id).slice(-1))
+        )
+      : section("Feedback to resolve: the earlier work is already in the files", describe(openFeedback(run)))),
+    ...section("Guidance from the person running this", guidance.map(({ content }) => fenced(content)).join("\n\n")),
+    ...section("How to answer", format[step.role])
+  ].join("\n\n")
+}

@@ -1,0 +1,65 @@
+/** Every operation on runs, defined once. The CLI and MCP only translate to these. */
+import { Schema } from "effect"
+import { Rpc, RpcGroup } from "effect/rpc"
+import { RickError } from "../errors.ts"
+import { Judgement } from "../review/verdict.ts"
+import { Control } from "../run/commands.ts"
+import { RunEvent } from "../run/events.ts"
+import { TimelineEntry, TokenReport } from "../run/history.ts"
+import { LogText, StoredText } from "../run/logText.ts"
+import { StartRequest } from "../run/plan.ts"
+import { RunFilter, RunStatus } from "../run/status.ts"
+import { Workflow } from "../workflow/definition.ts"
+
+const Text = Schema.optional(Schema.String)
+const error = RickError
+
+/** A run's id, or any start of it that no other run shares. */
+const id = Schema.String
+
+const paging = {
+  cursor: Schema.optional(Schema.Natural),
+  limit: Schema.Int.check(Schema.isBetween({ minimum: 1, maximum: 1000 }))
+}
+
+const page = <S extends Schema.Top>(item: S): Schema.Struct<{ items: Schema.$Array<S>; cursor: Schema.Int }> =>
+  Schema.Struct({ items: Schema.Array(item), cursor: Schema.Int })
+
+export const CatalogEntry = Schema.Struct({
+  id: Schema.String,
+  description: Schema.String,
+  /** The file that defines it. */
+  file: Schema.NullOr(Schema.String),
+  error: Schema.NullOr(Schema.String)
+})
+export type CatalogEntry = typeof CatalogEntry.Type
+
+/** The events since the last update, and the status after them. With no events, only a step's activity changed. */
+export const RunUpdate = Schema.Struct({ status: RunStatus, events: Schema.Array(RunEvent) })
+export type RunUpdate = typeof RunUpdate.Type
+
+/** What a request carries of the process that made it. */
+export type Caller = Pick<StartRequest, "project" | "path" | "skip_gate">
+
+export const RunApi = RpcGroup.make(
+  Rpc.make("start", { payload: { request: StartRequest, command_id: Text }, success: RunStatus, error }),
+  Rpc.make("control", { payload: { id, control: Control, command_id: Text }, success: RunStatus, error }),
+  Rpc.make("status", { payload: { id }, success: RunStatus, error }),
+  /** The run so far, then each change, until it ends or pauses or the server stops. */
+  Rpc.make("watch", { payload: { id }, success: RunUpdate, error, stream: true }),
+  Rpc.make("list", { payload: { filter: RunFilter, ...paging }, success: page(RunStatus), error }),
+  Rpc.make("timeline", { payload: { id }, success: Schema.Array(TimelineEntry), error }),
+  Rpc.make("tokens", { payload: { id }, success: TokenReport, error }),
+  Rpc.make("verdicts", { payload: { id }, success: Schema.Array(Judgement), error }),
+  Rpc.make("events", { payload: { id: Text, ...paging }, success: page(RunEvent), error }),
+  Rpc.make("logs", {
+    payload: { id, step: Text, kind: Schema.optional(LogText.fields.kind), ...paging },
+    success: page(StoredText),
+    error
+  }),
+  /** From the base to the commit, or to the latest checkpoint. */
+  Rpc.make("diff", { payload: { id, stat: Schema.Boolean }, success: Schema.String, error }),
+  Rpc.make("workflows", { payload: { project: Text }, success: Schema.Array(CatalogEntry), error }),
+  Rpc.make("workflow", { payload: { dag: Schema.String, project: Text }, success: Workflow, error }),
+  Rpc.make("validate", { payload: { file: Schema.String, project: Text }, success: Workflow, error })
+)

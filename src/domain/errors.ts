@@ -1,0 +1,19 @@
+/** The errors that reach users. Each message names the cause and ends with the next step. */
+import { Schema } from "effect"
+
+const fields = { message: Schema.String }
+
+/** Bad input, or a command that the run's state does not allow. Nothing was changed. */
+export class Refused extends Schema.TaggedError<Refused>()("Refused", fields) {}
+
+/** Checks cannot be confined on this machine. */
+export class SandboxUnavailable extends Schema.TaggedError<SandboxUnavailable>()("SandboxUnavailable", fields) {}
+
+/** The event store could not be read or written. Nothing was acknowledged. */
+export class StoreFailed extends Schema.TaggedError<StoreFailed>()("StoreFailed", fields) {}
+
+/** The server cannot be started or reached. */
+export class ServerUnavailable extends Schema.TaggedError<ServerUnavailable>()("ServerUnavailable", fields) {}
+
+export const RickError = Schema.Union([Refused, SandboxUnavailable, StoreFailed, ServerUnavailable])
+export type RickError = typeof RickError.Type

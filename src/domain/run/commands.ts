@@ -1,0 +1,66 @@
+/** What can be asked of a run: by a person, by the dispatcher, and by a step while it works. */
+import { Schema } from "effect"
+import type { Usage } from "../agent/usage.ts"
+import type { Verdict } from "../review/verdict.ts"
+import type { RunSettings } from "../settings/settings.ts"
+import type { Step } from "../workflow/definition.ts"
+import type { Wait } from "./run.ts"
+
+const Text = Schema.optional(Schema.String)
+
+export const Control = Schema.Union([
+  Schema.Struct({ type: Schema.Literal("pause"), reason: Text }),
+  Schema.Struct({ type: Schema.Literal("resume") }),
+  Schema.Struct({ type: Schema.Literal("cancel"), reason: Text }),
+  Schema.Struct({ type: Schema.Literal("retry") }),
+  Schema.Struct({ type: Schema.Literal("guide"), content: Schema.String, target: Text, resume: Schema.Boolean }),
+  Schema.Struct({ type: Schema.Literal("approve"), step: Text, guidance: Text }),
+  Schema.Struct({ type: Schema.Literal("reject"), step: Text, action: Schema.Literals(["skip", "fail"]), reason: Text })
+])
+export type Control = typeof Control.Type
+
+export interface Addition {
+  readonly steps: ReadonlyArray<Step>
+  /** Steps that have not started, and now wait for the new ones. */
+  readonly before: ReadonlyArray<string>
+}
+
+export interface Completion {
+  readonly type: "completed"
+  readonly summary: string
+  readonly verdict?: Verdict | undefined
+  /** The tree that the step found or left in the workspace. */
+  readonly tree?: string | undefined
+  readonly workspace?: string | undefined
+  readonly commit?: { readonly branch: string; readonly commit: string } | undefined
+  readonly add?: Addition | undefined
+}
+
+export type Outcome =
+  | Completion
+  | { readonly type: "failed"; readonly error: string; readonly transient: boolean }
+  | { readonly type: "waiting"; readonly wait: Wait }
+  /** Only a person can clear the way. */
+  | { readonly type: "blocked"; readonly reason: string }
+  | { readonly type: "interrupted"; readonly reason: string }
+
+export type Note =
+  | { readonly type: "conversation"; readonly conversation: string }
+  | { readonly type: "usage"; readonly backend: string; readonly usage: Usage; readonly denied: ReadonlyArray<string> }
+  | { readonly type: "intent"; readonly key: string }
+  | { readonly type: "effect"; readonly key: string; readonly result: Schema.Json }
+
+/** One execution of one step. */
+export interface Attempt {
+  readonly persona: string
+  readonly round: number
+  readonly attempt: number
+}
+
+export type Command =
+  /** `settings` are the ones just read again, for a command that lets the run go on. */
+  | (Control & { readonly settings?: RunSettings | undefined })
+  | ({ readonly type: "add" } & Addition)
+  | { readonly type: "start"; readonly steps: ReadonlyArray<string> }
+  | { readonly type: "finish"; readonly of: Attempt; readonly outcome: Outcome }
+  | { readonly type: "note"; readonly of: Attempt; readonly note: Note }

@@ -1,0 +1,191 @@
+/** How each event changes a run. Replaying a run's events through `evolve` gives its state exactly. */
+import { addUsage, noUsage } from "../agent/usage.ts"
+import type { Step } from "../workflow/definition.ts"
+import { guardCommit } from "../workflow/graph.ts"
+import type { RunEvent } from "./events.ts"
+import type { Plan } from "./plan.ts"
+import { maxIterations, type Run, type StepState } from "./run.ts"
+
+const pending = (step: Step, depth: number): StepState => ({
+  ...step,
+  status: "pending",
+  attempt: 0,
+  round: 0,
+  failures: 0,
+  depth,
+  owesWork: true,
+  approved: false,
+  usage: noUsage
+})
+
+/** A run before its first event. */
+export const blank = (id: string, plan: Plan, now: string): Run => ({
+  id,
+  version: 0,
+  plan,
+  status: "queued",
+  steps: plan.workflow.steps.map((step) => pending(step, 0)),
+  round: 1,
+  granted: 0,
+  feedback: [],
+  guidance: [],
+  effects: new Map(),
+  denied: [],
+  commands: [],
+  created_at: now,
+  updated_at: now
+})
+
+type Change = Partial<Run>
+
+const changeSteps = (
+  run: Run,
+  ids: ReadonlyArray<string>,
+  change: (step: StepState) => Partial<StepState>
+): Change => ({
+  steps: run.steps.map((step) => (ids.includes(step.id) ? { ...step, ...change(step) } : step))
+})
+
+const voided: Partial<StepState> = {
+  status: "pending",
+  failures: 0,
+  approved: false,
+  summary: undefined,
+  wait: undefined,
+  verdict: undefined,
+  conversation: undefined
+}
+
+const carryOn = (run: Run): Change => ({
+  status: run.steps.some((step) => step.attempt > 0) ? "running" : "queued",
+  reason: undefined,
+  pause: undefined
+})
+
+const changeFor = (run: Run, event: RunEvent): Change => {
+  const ended_at = event.timestamp
+  switch (event.type) {
+    case "workflow.requested":
+    case "hint.emitted":
+      return {}
+    case "workflow.started":
+      return { status: "running" }
+    case "workflow.paused":
+      return { status: "paused", pause: event.payload.kind, reason: event.payload.reason }
+    case "workflow.resumed":
+      return carryOn(run)
+    case "workflow.retried":
+      return {
+        ...carryOn(run),
+        steps: run.steps.map((step) => (step.status === "failed" ? { ...step, ...voided } : step))
+      }
+    case "workflow.completed":
+      return { status: "completed", pause: undefined, reason: undefined }
+    case "workflow.failed":
+      return { status: "failed", pause: undefined, reason: event.payload.reason }
+    case "workflow.cancelled":
+      return { status: "cancelled", pause: undefined, reason: event.payload.reason }
+    case "settings.changed":
+      return { plan: { ...run.plan, settings: event.payload.settings } }
+    case "round.granted":
+      return { granted: run.granted + Math.max(1, run.round - maxIterations(run)) }
+    case "steps.added": {
+      const { before, depth, steps } = event.payload
+      const ids = steps.map((step) => step.id)
+      const held = run.steps.map((step) =>
+        before.includes(step.id) ? { ...step, after: [...step.after, ...ids] } : step
+      )
+      return { steps: guardCommit([...held, ...steps.map((step) => pending(step, depth))]) }
+    }
+
+    case "persona.started": {
+      const { attempt, persona, round } = event.payload
+      const fresh = { started_at: event.timestamp, ended_at: undefined, summary: undefined, wait: undefined }
+      return changeSteps(run, [persona], () => ({ ...fresh, status: "running", attempt, round, verdict: undefined }))
+    }
+    case "persona.completed":
+      return changeSteps(run, [event.payload.persona], (step) => ({
+        status: step.verdict?.verdict === "fail" ? "rejected" : "passed",
+        summary: event.payload.summary,
+        owesWork: false,
+        failures: 0,
+        conversation: undefined,
+        ended_at
+      }))
+    case "persona.failed": {
+      const { error, persona, retry_at } = event.payload
+      return changeSteps(run, [persona], (step) =>
+        retry_at === undefined
+          ? { status: step.optional ? "skipped" : "failed", summary: error, ended_at }
+          : { status: "waiting", wait: { reason: error, until: retry_at }, failures: step.failures + 1, ended_at }
+      )
+    }
+    case "persona.interrupted":
+      return changeSteps(run, [event.payload.persona], () => ({ status: "pending", ended_at }))
+    case "persona.waiting": {
+      const { backend, persona, reason, until } = event.payload
+      return changeSteps(run, [persona], () => ({ status: "waiting", wait: { reason, until, backend }, ended_at }))
+    }
+
+    case "ai.conversation.opened":
+      return changeSteps(run, [event.payload.persona], () => ({ conversation: event.payload.conversation }))
+    case "ai.response.received":
+      return {
+        ...changeSteps(run, [event.payload.persona], (step) => ({ usage: addUsage(step.usage, event.payload.usage) })),
+        denied: [...new Set([...run.denied, ...event.payload.denied])]
+      }
+    case "effect.intended":
+      return { effects: new Map(run.effects).set(event.payload.key, {}) }
+    case "effect.recorded":
+      return { effects: new Map(run.effects).set(event.payload.key, { result: event.payload.result }) }
+
+    case "workspace.ready":
+      return { workspace: event.payload.path, tree: event.payload.tree }
+    case "workspace.edited":
+      return { tree: event.payload.tree }
+    case "workspace.adopted":
+      return { ...changeSteps(run, event.payload.voided, () => voided), tree: event.payload.tree, round: run.round + 1 }
+    case "verdict.rendered":
+      return changeSteps(run, [event.payload.persona], () => ({ verdict: event.payload }))
+    case "feedback.generated": {
+      const { failures, round, targets } = event.payload
+      return {
+        ...changeSteps(run, event.payload.voided, (step) => ({
+          ...voided,
+          owesWork: step.owesWork || targets.includes(step.id)
+        })),
+        round,
+        feedback: [...run.feedback, ...failures]
+      }
+    }
+    case "commit.created":
+      return { commit: { branch: event.payload.branch, commit: event.payload.commit } }
+
+    case "hint.approved":
+      return changeSteps(run, [event.payload.persona], () => ({ approved: true }))
+    case "hint.rejected": {
+      const { action, persona, reason } = event.payload
+      return changeSteps(run, [persona], () => ({ status: action === "skip" ? "skipped" : "failed", summary: reason }))
+    }
+    case "operator.guidance":
+      return { guidance: [...run.guidance, event.payload] }
+  }
+}
+
+export const evolve = (run: Run, event: RunEvent): Run => ({
+  ...run,
+  ...changeFor(run, event),
+  version: event.version,
+  updated_at: event.timestamp,
+  commands:
+    event.source === "operator" && run.commands.at(-1) !== event.causation_id
+      ? [...run.commands, event.causation_id]
+      : run.commands
+})
+
+/** The run that a whole stream describes, or nothing for an empty stream. */
+export const replay = (events: ReadonlyArray<RunEvent>): Run | undefined => {
+  const [first] = events
+  if (first?.type !== "workflow.requested") return undefined
+  return events.reduce(evolve, blank(first.correlation_id, first.payload, first.timestamp))
+}

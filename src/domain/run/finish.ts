@@ -1,0 +1,112 @@
+/** What the end of a step means for its run. */
+import { Result } from "effect"
+import { failing, type Verdict } from "../review/verdict.ts"
+import { shortId } from "../text.ts"
+import { downstream } from "../workflow/graph.ts"
+import { addSteps } from "./addSteps.ts"
+import type { Completion, Outcome } from "./commands.ts"
+import type { Fact } from "./events.ts"
+import { endOf, interrupted, limitReason } from "./facts.ts"
+import { isActive, isAtLimit, type Run, type StepState } from "./run.ts"
+import { targetOf } from "./settle.ts"
+
+/** The pause before each retry of a transient failure. */
+export const BACKOFF_MS: ReadonlyArray<number> = [5000, 30_000]
+
+const failed = (step: StepState, error: string, retry_at?: string): Fact => ({
+  type: "persona.failed",
+  payload: { ...endOf(step), error, retry_at }
+})
+
+const blocked = (run: Run, step: StepState, kind: "blocked" | "limit", reason: string): ReadonlyArray<Fact> => [
+  interrupted(step, reason),
+  ...(isActive(run) ? [{ type: "workflow.paused", payload: { kind, reason } } as const] : [])
+]
+
+/** The files changed outside an editing step, by hand or by a commit hook. Whoever judged them judges again. */
+const adopt = (run: Run, step: StepState, tree: string): ReadonlyArray<Fact> => {
+  if (isAtLimit(run)) return blocked(run, step, "limit", limitReason(run, "The files changed again", "resume"))
+  const isSuperseded = (judge: StepState): boolean => {
+    const later = downstream(run.steps, [judge.id])
+    return run.steps.some((other) => other.role === "edit" && other.status !== "pending" && later.has(other.id))
+  }
+  const roots = [
+    step.id,
+    ...run.steps.filter((each) => each.role === "judge" && !isSuperseded(each)).map(({ id }) => id)
+  ]
+  const voided = new Set([...roots, ...downstream(run.steps, roots)])
+  return [
+    ...run.steps
+      .filter((each) => voided.has(each.id) && each.status === "running")
+      .map((each) => interrupted(each, "The files changed, so they are judged again")),
+    { type: "workspace.adopted", payload: { tree, voided: [...voided] } }
+  ]
+}
+
+const NO_CHANGE =
+  "No file differs from how you found it, or from the base commit. Make the change in the files themselves."
+
+const verdictOf = (run: Run, step: StepState, { tree = run.tree, verdict }: Completion): Verdict | undefined => {
+  if (step.role !== "edit" || verdict?.verdict === "fail") return verdict
+  const idle = (step.owesWork && tree === run.tree) || (tree !== undefined && tree === run.plan.repo?.base_tree)
+  return idle ? failing("Nothing was changed", NO_CHANGE) : undefined
+}
+
+const completed = (run: Run, step: StepState, result: Completion): ReadonlyArray<Fact> => {
+  const { add, commit, tree = run.tree, workspace } = result
+  if ((step.role === "judge" || step.role === "commit") && tree !== undefined && tree !== run.tree) {
+    return adopt(run, step, tree)
+  }
+  const verdict = verdictOf(run, step, result)
+  if (step.role === "judge" && verdict === undefined) {
+    const reason = `${step.id} gave no verdict. Ask again with \`rick resume ${shortId(run.id)}\`.`
+    return blocked(run, step, "blocked", reason)
+  }
+  const added = add ? addSteps(run, add, step) : Result.succeed([])
+  if (Result.isFailure(added)) return [failed(step, added.failure)]
+
+  const facts: Array<Fact> = [...added.success]
+  if (tree !== undefined) {
+    if (workspace !== undefined && run.workspace === undefined) {
+      facts.push({ type: "workspace.ready", payload: { path: workspace, tree } })
+    }
+    if (step.role === "edit" && tree !== run.tree)
+      facts.push({ type: "workspace.edited", payload: { persona: step.id, tree } })
+    if (step.role === "commit" && commit) facts.push({ type: "commit.created", payload: { ...commit, tree } })
+  }
+  if (verdict) {
+    facts.push({
+      type: "verdict.rendered",
+      payload: { persona: step.id, round: step.round, tree: tree ?? null, ...verdict }
+    })
+  }
+  const summary = verdict?.summary || result.summary
+  const isFinal = verdict?.verdict === "fail" && targetOf(run, step) === undefined
+  return [
+    ...facts,
+    isFinal ? failed(step, summary) : { type: "persona.completed", payload: { ...endOf(step), summary } }
+  ]
+}
+
+export const finish = (run: Run, step: StepState, outcome: Outcome, now: string): ReadonlyArray<Fact> => {
+  switch (outcome.type) {
+    case "completed":
+      return completed(run, step, outcome)
+    case "failed": {
+      const backoff = outcome.transient ? BACKOFF_MS[step.failures] : undefined
+      return [
+        failed(
+          step,
+          outcome.error,
+          backoff === undefined ? undefined : new Date(Date.parse(now) + backoff).toISOString()
+        )
+      ]
+    }
+    case "waiting":
+      return [{ type: "persona.waiting", payload: { ...endOf(step), ...outcome.wait } }]
+    case "blocked":
+      return blocked(run, step, "blocked", outcome.reason)
+    case "interrupted":
+      return [interrupted(step, outcome.reason)]
+  }
+}

@@ -1,0 +1,57 @@
+/** What a caller asks for, and what a run pins when it starts. */
+import { Schema } from "effect"
+import { RunSettings } from "../settings/settings.ts"
+import { Workflow } from "../workflow/definition.ts"
+
+export const DEFAULT_DAG = "workspace-dev"
+export const MAX_PROMPT_LENGTH = 1_000_000
+
+const Text = Schema.optional(Schema.String)
+
+export const StartRequest = Schema.Struct({
+  prompt: Schema.String,
+  dag: Text,
+  /** A path, or a name under `RICK_REPOS_PATH`. */
+  repo: Text,
+  ticket: Text,
+  source: Text,
+  base: Text,
+  branch: Text,
+  backend: Text,
+  /** At most one run has a given key. Starting it again returns that run. */
+  key: Text,
+  /** The caller's working directory. */
+  project: Text,
+  /** The caller's PATH. */
+  path: Text,
+  /** The caller has `RICK_DISABLE_QUALITY_GATE` set. */
+  skip_gate: Schema.optional(Schema.Boolean)
+})
+export type StartRequest = typeof StartRequest.Type
+
+export const Repository = Schema.Struct({
+  /** The root of the user's checkout. */
+  path: Schema.String,
+  /** The git directory that all of its worktrees share. */
+  git_dir: Schema.String,
+  base: Schema.String,
+  base_tree: Schema.String
+})
+export type Repository = typeof Repository.Type
+
+export const Plan = Schema.Struct({
+  prompt: Schema.String,
+  workflow: Workflow,
+  settings: RunSettings,
+  /** Absent when no step works on a repository. */
+  repo: Schema.optional(Repository),
+  ticket: Text,
+  source: Text,
+  branch: Text,
+  /** The backend that the caller asked for, which outranks the settings when they are read again. */
+  backend: Text,
+  key: Text,
+  /** What the user should know about this run. */
+  notes: Schema.Array(Schema.String)
+})
+export type Plan = typeof Plan.Type

@@ -1,0 +1,94 @@
+/** The state of a run: what its events add up to. */
+import type { Schema } from "effect"
+import type { Usage } from "../agent/usage.ts"
+import type { Judgement } from "../review/verdict.ts"
+import type { Step } from "../workflow/definition.ts"
+import type { PauseKind } from "./events.ts"
+import type { Plan } from "./plan.ts"
+
+export type Status = "queued" | "running" | "paused" | "completed" | "failed" | "cancelled"
+
+/** `rejected` is a step that did its job and gave a failing verdict; `failed` is one that could not do its job. */
+export type StepStatus = "pending" | "running" | "waiting" | "passed" | "rejected" | "failed" | "skipped"
+
+export interface Wait {
+  readonly reason: string
+  readonly until: string
+  /** The wait is for this backend's quota, and so holds back other runs too. */
+  readonly backend?: string | undefined
+}
+
+export interface StepState extends Step {
+  readonly status: StepStatus
+  /** Counts every start, across rounds, so it identifies one execution. */
+  readonly attempt: number
+  /** The round of the latest attempt. */
+  readonly round: number
+  /** Transient failures in a row. */
+  readonly failures: number
+  /** How many steps added one another to bring this one in. */
+  readonly depth: number
+  /** Nothing of this step's has been accepted yet, or it has feedback to answer. */
+  readonly owesWork: boolean
+  readonly approved: boolean
+  readonly usage: Usage
+  readonly started_at?: string | undefined
+  readonly ended_at?: string | undefined
+  readonly summary?: string | undefined
+  readonly wait?: Wait | undefined
+  readonly verdict?: Judgement | undefined
+  /** The agent's own conversation, kept until the step completes so that a repeat can continue it. */
+  readonly conversation?: string | undefined
+}
+
+export interface Guidance {
+  readonly content: string
+  readonly target?: string | undefined
+}
+
+export interface Run {
+  readonly id: string
+  readonly version: number
+  readonly plan: Plan
+  readonly status: Status
+  /** Why the run is paused, failed or cancelled. */
+  readonly reason?: string | undefined
+  readonly pause?: PauseKind | undefined
+  readonly steps: ReadonlyArray<StepState>
+  /** From 1. Feedback and adopted edits each begin a new one. */
+  readonly round: number
+  /** Rounds that a person allowed beyond `max_iterations`. */
+  readonly granted: number
+  readonly workspace?: string | undefined
+  /** The git tree under work: what judges judge and the committer commits. */
+  readonly tree?: string | undefined
+  readonly commit?: { readonly branch: string; readonly commit: string } | undefined
+  /** Every failing verdict that became feedback, oldest first. */
+  readonly feedback: ReadonlyArray<Judgement>
+  readonly guidance: ReadonlyArray<Guidance>
+  /** Outside effects by key. One without a result was begun, and may or may not have happened. */
+  readonly effects: ReadonlyMap<string, { readonly result?: Schema.Json }>
+  /** Tools that agents were not allowed to use. */
+  readonly denied: ReadonlyArray<string>
+  /** The ids of the operator commands that took effect. */
+  readonly commands: ReadonlyArray<string>
+  readonly created_at: string
+  readonly updated_at: string
+}
+
+export const isActive = (run: { readonly status: Status }): boolean =>
+  run.status === "queued" || run.status === "running"
+
+export const isOver = (run: { readonly status: Status }): boolean => !isActive(run) && run.status !== "paused"
+
+export const isDone = (step: StepState): boolean => step.status === "passed" || step.status === "skipped"
+
+export const stepOf = (run: Run, id: string): StepState | undefined => run.steps.find((step) => step.id === id)
+
+export const stepsThatAre = (run: Run, status: StepStatus): ReadonlyArray<StepState> =>
+  run.steps.filter((step) => step.status === status)
+
+export const maxIterations = (run: Run): number =>
+  (run.plan.workflow.max_iterations ?? run.plan.settings.max_iterations) + run.granted
+
+export const isAtLimit = (run: Run): boolean => run.round > maxIterations(run)

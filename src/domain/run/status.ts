@@ -1,0 +1,126 @@
+/** The status read model: a run as users see it. */
+import { Schema } from "effect"
+import { addUsage, noUsage, Usage } from "../agent/usage.ts"
+import { describeFinding } from "../review/verdict.ts"
+import { headline } from "../text.ts"
+import { usesAgent } from "./admit.ts"
+import { unblocked } from "./ready.ts"
+import { isActive, isOver, type Run, type StepState, stepsThatAre } from "./run.ts"
+
+const Maybe = Schema.NullOr(Schema.String)
+
+export const StatusName = Schema.Literals(["queued", "running", "paused", "completed", "failed", "cancelled"])
+
+export const StepView = Schema.Struct({
+  id: Schema.String,
+  status: Schema.Literals(["pending", "running", "waiting", "passed", "rejected", "failed", "skipped"]),
+  round: Schema.Int,
+  attempt: Schema.Int,
+  started_at: Maybe,
+  ended_at: Maybe,
+  /** How it ended; while it runs, what it is doing. */
+  summary: Maybe,
+  /** Null for a step that runs no agent. */
+  usage: Schema.NullOr(Usage)
+})
+export type StepView = typeof StepView.Type
+
+export const RunStatus = Schema.Struct({
+  workflow_id: Schema.String,
+  dag: Schema.String,
+  status: StatusName,
+  title: Schema.String,
+  /** One sentence on what a live run needs next. */
+  waiting_on: Maybe,
+  /** Why it failed or was cancelled. */
+  error: Maybe,
+  repo: Maybe,
+  ticket: Maybe,
+  source: Maybe,
+  base: Maybe,
+  workspace: Maybe,
+  tree: Maybe,
+  branch: Maybe,
+  commit: Maybe,
+  pr_url: Maybe,
+  round: Schema.Int,
+  steps: Schema.Array(StepView),
+  /** The findings of the verdicts that stand. After a pass these are the minor ones. */
+  findings: Schema.Array(Schema.String),
+  notes: Schema.Array(Schema.String),
+  usage: Usage,
+  created_at: Schema.String,
+  updated_at: Schema.String
+})
+export type RunStatus = typeof RunStatus.Type
+
+const describeWait = (step: StepState): string => {
+  if (step.wait) return `${step.id} waits until ${step.wait.until} (${headline(step.wait.reason)})`
+  return usesAgent(step) ? `${step.id} is queued for a free agent` : `${step.id} is about to start`
+}
+
+const waitingOn = (run: Run): string | null => {
+  if (isOver(run)) return null
+  if (!isActive(run)) return run.reason ?? null
+  const running = stepsThatAre(run, "running").map((step) => `${step.id} is running`)
+  return [...running, ...unblocked(run).map(describeWait)].join("; ")
+}
+
+const notesOf = (run: Run): ReadonlyArray<string> => [
+  ...run.plan.notes,
+  ...stepsThatAre(run, "skipped").map((step) => `${step.id} was skipped: ${step.summary}`),
+  ...(run.denied.length > 0
+    ? [`Agents were denied: ${run.denied.join("; ")}. List a command under \`allow\` to permit it.`]
+    : [])
+]
+
+const viewOf = (step: StepState): StepView => ({
+  id: step.id,
+  status: step.status,
+  round: step.round,
+  attempt: step.attempt,
+  started_at: step.started_at ?? null,
+  ended_at: step.ended_at ?? null,
+  summary: step.wait?.reason ?? step.summary ?? null,
+  usage: usesAgent(step) ? step.usage : null
+})
+
+export const statusOf = (run: Run): RunStatus => ({
+  workflow_id: run.id,
+  dag: run.plan.workflow.id,
+  status: run.status,
+  title: headline(run.plan.prompt),
+  waiting_on: waitingOn(run),
+  error: isOver(run) ? (run.reason ?? null) : null,
+  repo: run.plan.repo?.path ?? null,
+  ticket: run.plan.ticket ?? null,
+  source: run.plan.source ?? null,
+  base: run.plan.repo?.base ?? null,
+  workspace: run.workspace ?? null,
+  tree: run.tree ?? null,
+  branch: run.commit?.branch ?? null,
+  commit: run.commit?.commit ?? null,
+  pr_url: null,
+  round: run.round,
+  steps: run.steps.map(viewOf),
+  findings: run.steps.flatMap(
+    (step) => step.verdict?.findings.map((each) => `${step.id}: ${describeFinding(each)}`) ?? []
+  ),
+  notes: notesOf(run),
+  usage: run.steps.reduce((sum, step) => addUsage(sum, step.usage), noUsage),
+  created_at: run.created_at,
+  updated_at: run.updated_at
+})
+
+/** What runs can be found by. */
+export const RunFilter = Schema.Struct({
+  status: Schema.optional(StatusName),
+  dag: Schema.optional(Schema.String),
+  repo: Schema.optional(Schema.String),
+  ticket: Schema.optional(Schema.String),
+  source: Schema.optional(Schema.String),
+  branch: Schema.optional(Schema.String),
+  /** A hash, or the start of one. */
+  commit: Schema.optional(Schema.String)
+})
+export type RunFilter = typeof RunFilter.Type

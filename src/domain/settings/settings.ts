@@ -1,0 +1,127 @@
+/** `config.yaml` as users write it, and the settings that a run pins. */
+import { Schema, SchemaTransformation } from "effect"
+
+const UNITS: Readonly<Record<string, number>> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 }
+const DURATION =
+  /^(?=.*[1-9])(\d+(?:\.\d+)?) ?(ms|s(?=(?:ec|econds?)?$)|m(?=(?:in|inutes?)?$)|h(?=(?:ours?)?$))[a-z]*$/i
+const expected = "a duration such as 90s, 30m or 2h"
+
+const Milliseconds = Schema.String.annotate({ expected })
+  .check(Schema.isPattern(DURATION, { expected }))
+  .pipe(
+    Schema.decodeTo(
+      Schema.Finite,
+      SchemaTransformation.transform({
+        decode: (text) => {
+          const [, amount, unit = ""] = DURATION.exec(text) ?? []
+          return Number(amount) * (UNITS[unit.toLowerCase()] ?? 1)
+        },
+        encode: (millis) => `${millis}ms`
+      })
+    )
+  )
+
+const Words = Schema.Array(Schema.String)
+const List = Schema.optionalKey(Schema.ArrayEnsure(Schema.String))
+const Text = Schema.optionalKey(Schema.String)
+const Command = Schema.String.annotate({ expected: "a command, in quotes if it could be read as another value" })
+const Port = Schema.Int.check(Schema.isBetween({ minimum: 1, maximum: 65_535 }))
+const SandboxChoice = Schema.Literals(["auto", "host"])
+
+const BackendSettings = Schema.Struct({
+  command: Schema.optionalKey(
+    Schema.NonEmptyArray(Schema.String).annotate({ expected: "a list such as [node, /opt/agent.mjs]" })
+  ),
+  env: List
+})
+const StepSettings = Schema.Struct({ backend: Text, model: Text })
+
+export const SettingsFile = Schema.Struct({
+  backend: Text,
+  backends: Schema.optionalKey(Schema.Record(Schema.String, BackendSettings)),
+  steps: Schema.optionalKey(Schema.Record(Schema.String, StepSettings)),
+  setup: Schema.optionalKey(Command),
+  copy: List,
+  checks: Schema.optionalKey(
+    Schema.Record(Schema.String, Command.check(Schema.isPattern(/\S/, { expected: "a command" }))).annotate({
+      expected: "names with their commands, such as { test: npm test }"
+    })
+  ),
+  allow: List,
+  sandbox: Schema.optionalKey(SandboxChoice),
+  gate: Schema.optionalKey(
+    Schema.Struct({
+      ports: Schema.optionalKey(Schema.ArrayEnsure(Port)),
+      env: List,
+      read: List,
+      write: List,
+      serial: Schema.optionalKey(Schema.Boolean)
+    })
+  ),
+  publish: Schema.optionalKey(Schema.Literal("none")),
+  max_iterations: Schema.optionalKey(Schema.Natural),
+  width: Schema.optionalKey(Schema.Int.check(Schema.isGreaterThan(0))),
+  timeouts: Schema.optionalKey(
+    Schema.Struct({
+      step: Schema.optionalKey(Milliseconds),
+      idle: Schema.optionalKey(Milliseconds),
+      check: Schema.optionalKey(Milliseconds)
+    })
+  )
+})
+export type SettingsFile = typeof SettingsFile.Type
+
+/** What checks may reach from inside the sandbox. */
+export const Grants = Schema.Struct({
+  ports: Schema.Array(Schema.Int),
+  env: Words,
+  read: Words,
+  write: Words,
+  serial: Schema.Boolean
+})
+
+export const RunSettings = Schema.Struct({
+  /** The caller's PATH, on which agents, setup and checks find their programs. */
+  path: Schema.String,
+  backend: Schema.optional(Schema.String),
+  backends: Schema.Record(Schema.String, BackendSettings),
+  steps: Schema.Record(Schema.String, StepSettings),
+  /** The text of each persona that the workflow uses. */
+  personas: Schema.Record(Schema.String, Schema.String),
+  setup: Schema.optional(Schema.String),
+  /** Brings the lock files in line with edited manifests. */
+  relock: Schema.optional(Schema.String),
+  copy: Words,
+  checks: Schema.optional(Schema.Record(Schema.String, Schema.String)),
+  allow: Words,
+  sandbox: SandboxChoice,
+  gate: Grants,
+  max_iterations: Schema.Int,
+  width: Schema.Int,
+  timeouts: Schema.Struct({ step: Schema.Finite, idle: Schema.Finite, check: Schema.Finite })
+})
+export type RunSettings = typeof RunSettings.Type
+
+/** The project's file overrides the user's, key by key. `checks` and lists are replaced whole. */
+export const mergeSettings = (path: string, user: SettingsFile, project: SettingsFile): RunSettings => {
+  const file = { ...user, ...project }
+  return {
+    path,
+    backend: file.backend,
+    backends: { ...user.backends, ...project.backends },
+    steps: { ...user.steps, ...project.steps },
+    personas: {},
+    setup: file.setup,
+    copy: file.copy ?? [],
+    checks: file.checks,
+    allow: file.allow ?? [],
+    sandbox: file.sandbox ?? "auto",
+    gate: { ports: [], env: [], read: [], write: [], serial: false, ...user.gate, ...project.gate },
+    max_iterations: file.max_iterations ?? 3,
+    width: file.width ?? 4,
+    timeouts: { step: 30 * 60_000, idle: 6 * 60_000, check: 10 * 60_000, ...user.timeouts, ...project.timeouts }
+  }
+}
+
+export const backendOf = (settings: RunSettings, step: string): string | undefined =>
+  settings.steps[step]?.backend ?? settings.backend

@@ -1,0 +1,42 @@
+/** Fitting text to a place: a budget, a single line, a quotation. */
+import { closest, distance } from "fastest-levenshtein"
+
+/** Keeps the start and the end of `text`, and says how much is missing between them. */
+export const clip = (text: string, budget: number): string => {
+  if (text.length <= budget) return text
+  const head = Math.ceil(budget * 0.75)
+  const tail = text.slice(text.length - (budget - head))
+  return `${text.slice(0, head)}\n[… ${text.length - budget} characters left out …]\n${tail}`.toWellFormed()
+}
+
+/** The first line that holds anything, without control characters. */
+export const headline = (text: string, budget = 100): string => {
+  const line = (/\S.*/.exec(text)?.[0] ?? "")
+    .slice(0, budget * 4)
+    .replace(/[\p{Cc}\s]+/gu, " ")
+    .trim()
+  return line.length <= budget
+    ? line
+    : `${line
+        .slice(0, budget - 1)
+        .trimEnd()
+        .toWellFormed()}…`
+}
+
+/** Quotes `text` in a Markdown fence that nothing inside it can close. */
+export const fenced = (text: string, language = "text"): string => {
+  const longest = (text.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2)
+  const fence = "`".repeat(longest + 1)
+  return `${fence}${language}\n${text.trimEnd()}\n${fence}`
+}
+
+/** The sentence that follows "X is unknown": the likely typo, or else the choices. */
+export const suggest = (typed: string, known: ReadonlyArray<string>): string => {
+  if (known.length === 0) return "There are none."
+  const nearest = closest(typed.toLowerCase(), known)
+  return distance(typed.toLowerCase(), nearest) <= Math.max(2, typed.length / 2)
+    ? `Did you mean "${nearest}"?`
+    : `Choose from: ${known.join(", ")}.`
+}
+
+export const shortId = (id: string): string => id.slice(0, 8)

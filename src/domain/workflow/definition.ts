@@ -1,0 +1,57 @@
+/** A workflow as users write it, and as a run pins it. */
+import { Schema } from "effect"
+
+export const Name = Schema.String.check(
+  Schema.isPattern(/^[A-Za-z][\w-]{0,63}$/, {
+    expected: "a name of letters, digits, - and _ that starts with a letter"
+  })
+)
+
+export const StepFile = Schema.Struct({
+  uses: Schema.optionalKey(Name),
+  after: Schema.optionalKey(Schema.ArrayEnsure(Schema.String)),
+  persona: Schema.optionalKey(Name),
+  run: Schema.optionalKey(Schema.String.check(Schema.isPattern(/\S/, { expected: "a command" }))),
+  feedback_to: Schema.optionalKey(Schema.String),
+  optional: Schema.optionalKey(Schema.Boolean),
+  approve: Schema.optionalKey(Schema.Boolean)
+})
+export type StepFile = typeof StepFile.Type
+
+const OnLimit = Schema.Literals(["pause", "fail"])
+
+export const WorkflowFile = Schema.Struct({
+  id: Name,
+  description: Schema.optionalKey(Schema.String),
+  max_iterations: Schema.optionalKey(Schema.Natural),
+  on_limit: Schema.optionalKey(OnLimit),
+  steps: Schema.Record(Schema.String, StepFile)
+})
+export type WorkflowFile = typeof WorkflowFile.Type
+
+/** What a step does with the git tree: changes it, gives a verdict on it, commits it, or none of these. */
+export const Role = Schema.Literals(["edit", "judge", "commit", "plain"])
+export type Role = typeof Role.Type
+
+export const Step = Schema.Struct({
+  id: Schema.String,
+  uses: Schema.String,
+  role: Role,
+  after: Schema.Array(Schema.String),
+  /** Set on the steps that run an agent, and only on those. */
+  persona: Schema.optional(Schema.String),
+  run: Schema.optional(Schema.String),
+  feedback_to: Schema.optional(Schema.String),
+  optional: Schema.Boolean,
+  approve: Schema.Boolean
+})
+export type Step = typeof Step.Type
+
+export const Workflow = Schema.Struct({
+  id: Schema.String,
+  description: Schema.String,
+  max_iterations: Schema.optional(Schema.Int),
+  on_limit: OnLimit,
+  steps: Schema.Array(Step)
+})
+export type Workflow = typeof Workflow.Type

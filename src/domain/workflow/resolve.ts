@@ -1,0 +1,85 @@
+/** Turns a written workflow into the one that a run pins, given the handlers that exist. */
+import { Result, Schema } from "effect"
+import { suggest } from "../text.ts"
+import { Name, type Role, type Step, type StepFile, type Workflow, type WorkflowFile } from "./definition.ts"
+import { guardCommit, type Problem, problemIn, upstream } from "./graph.ts"
+
+/** What a graph needs to know about a handler. */
+export interface Traits {
+  readonly role?: Role | undefined
+  /** The handler runs an agent, with this persona unless the step names another. */
+  readonly persona?: string | undefined
+  /** A handler that must come earlier in the graph. */
+  readonly needs?: string | undefined
+}
+
+export type KnownHandlers = ReadonlyMap<string, Traits>
+
+/** The handlers behind `run:` and `persona:`. */
+export const RUN_HANDLER = "run"
+export const PERSONA_HANDLER = "persona"
+
+const isName = Schema.is(Name)
+
+const handlerFor = (id: string, file: StepFile, handlers: KnownHandlers): string => {
+  if (file.uses !== undefined) return file.uses
+  if (file.run !== undefined) return RUN_HANDLER
+  return file.persona !== undefined && handlers.get(id)?.persona === undefined ? PERSONA_HANDLER : id
+}
+
+export const resolveStep = (id: string, file: StepFile, handlers: KnownHandlers): Result.Result<Step, Problem> => {
+  const refuse = (why: string): Result.Result<never, Problem> =>
+    Result.fail({ step: id, message: `Step "${id}" ${why}` })
+  const uses = handlerFor(id, file, handlers)
+  const traits = handlers.get(uses)
+  if (!isName(id)) return refuse("needs a name of letters, digits, - and _ that starts with a letter.")
+  if (traits === undefined) {
+    const hint = suggest(uses, [...handlers.keys()])
+    return refuse(`has no handler named "${uses}". ${hint} A step of your own needs \`persona\` or \`run\`.`)
+  }
+  if (file.persona !== undefined && traits.persona === undefined) return refuse("runs no agent. Remove its `persona`.")
+  if (file.run !== undefined && uses !== RUN_HANDLER) return refuse("has both `run` and `uses`. Remove one.")
+  if (file.run === undefined && uses === RUN_HANDLER) return refuse("needs a command. Add `run`.")
+  if (file.feedback_to !== undefined && traits.role === "edit") {
+    return refuse("edits files, so it cannot give a verdict. Remove its `feedback_to`.")
+  }
+  return Result.succeed({
+    id,
+    uses,
+    role: traits.role ?? (file.feedback_to === undefined ? "plain" : "judge"),
+    after: [...new Set(file.after)],
+    persona: file.persona ?? traits.persona,
+    run: file.run,
+    feedback_to: file.feedback_to,
+    optional: file.optional ?? false,
+    approve: file.approve ?? false
+  })
+}
+
+const unmetNeed = (steps: ReadonlyArray<Step>, handlers: KnownHandlers): Problem | undefined => {
+  for (const { id, uses } of steps) {
+    const needs = handlers.get(uses)?.needs
+    if (needs === undefined) continue
+    const earlier = upstream(steps, id)
+    if (!steps.some((other) => other.uses === needs && earlier.has(other.id))) {
+      return { step: id, message: `Step "${id}" needs a "${needs}" step before it. Add one to its \`after\`.` }
+    }
+  }
+  return undefined
+}
+
+export const resolveWorkflow = (file: WorkflowFile, handlers: KnownHandlers): Result.Result<Workflow, Problem> =>
+  Result.flatMap(
+    Result.all(Object.entries(file.steps).map(([id, step]) => resolveStep(id, step, handlers))),
+    (steps) => {
+      const problem = problemIn(steps) ?? unmetNeed(steps, handlers)
+      if (problem) return Result.fail(problem)
+      return Result.succeed({
+        id: file.id,
+        description: file.description ?? "",
+        max_iterations: file.max_iterations,
+        on_limit: file.on_limit ?? "pause",
+        steps: guardCommit(steps)
+      })
+    }
+  )
