@@ -1,0 +1,100 @@
+/** Backends that are programs on this machine: the agent CLIs that Rick knows, and the user's own commands. */
+import { Effect, Layer, Record } from "effect"
+import { resolve } from "node:path"
+import { Refused } from "../../domain/errors.ts"
+import type { RunSettings } from "../../domain/settings/settings.ts"
+import { BASIC, HOST, matching, named } from "../../domain/settings/variables.ts"
+import { suggest } from "../../domain/text.ts"
+import { AgentFailed, Backends } from "../../services/agent/Backends.ts"
+import { Environment } from "../../services/system/Environment.ts"
+import { Processes } from "../../services/system/Processes.ts"
+import { Settings } from "../../services/system/Settings.ts"
+import type { AgentCli, KnownCli } from "./agentCli.ts"
+import { claude } from "./claude.ts"
+import { commandCli } from "./command.ts"
+import { runAgent } from "./runner.ts"
+
+/** In the order in which a default is picked. */
+const KNOWN: ReadonlyArray<KnownCli> = [claude]
+
+interface Located {
+  readonly cli: AgentCli
+  readonly command: string
+}
+
+const make = Effect.gen(function* () {
+  const processes = yield* Processes
+  const environment = yield* Environment
+  const { variables } = yield* Settings
+
+  const namesIn = (settings: RunSettings): ReadonlyArray<string> => [
+    ...new Set([
+      ...KNOWN.map((cli) => cli.name),
+      ...Record.keys(Record.filter(settings.backends, (own) => own.command !== undefined))
+    ])
+  ]
+
+  const locate = Effect.fnUntraced(function* (
+    name: string,
+    settings: RunSettings,
+    project = environment.cwd
+  ): Effect.fn.Return<Located, Refused> {
+    const known = KNOWN.find((cli) => cli.name === name)
+    const [program, ...args] = settings.backends[name]?.command ?? []
+    const cli = program === undefined ? known : commandCli(args)
+    if (cli === undefined)
+      return yield* new Refused({ message: `There is no backend "${name}". ${suggest(name, namesIn(settings))}` })
+
+    const wanted = program ?? (known && (yield* variables)[known.binVariable]) ?? name
+    const command = yield* processes.which(
+      wanted.includes("/") ? resolve(project, wanted) : wanted || name,
+      settings.path
+    )
+    if (command !== undefined) return { cli, command }
+    const problem = wanted.includes("/") ? `${wanted} is not an executable file` : `the ${wanted} CLI is not on PATH`
+    const fix =
+      program === undefined
+        ? `Install it (\`${known?.install}\`) or set ${known?.binVariable}`
+        : `Correct \`backends.${name}.command\``
+    return yield* new Refused({ message: `Cannot start: ${problem}. ${fix}, or choose another with --backend` })
+  })
+
+  const choose = Effect.fnUntraced(function* (name: string | undefined, settings: RunSettings, project?: string) {
+    const works = (each: string): Effect.Effect<boolean> => Effect.isSuccess(locate(each, settings, project))
+    const found = Effect.filter(namesIn(settings), works)
+    const chosen = name ?? (yield* found)[0] ?? claude.name
+    yield* Effect.catch(locate(chosen, settings, project), ({ message }) =>
+      Effect.flatMap(found, (others) => {
+        const ending = message.endsWith("--backend") ? ` (found: ${others.join(", ") || "none"}).` : ""
+        return new Refused({ message: message + ending })
+      })
+    )
+    return chosen
+  })
+
+  const ask: Backends["Service"]["ask"] = Effect.fnUntraced(
+    function* (request, onProgress) {
+      const { backend, project, settings } = request
+      const { cli, command } = yield* locate(backend, settings, project)
+      const env = {
+        ...matching(environment.variables, BASIC, HOST),
+        ...cli.variables?.(environment.variables),
+        ...named(yield* variables, settings.backends[backend]?.env ?? []),
+        PATH: settings.path,
+        RICK_RUN_ID: request.run,
+        RICK_STEP: request.step,
+        RICK_ROUND: String(request.round)
+      }
+      return yield* Effect.catchIf(
+        runAgent(processes, cli, { command, env }, request, onProgress),
+        (failure) => request.conversation !== undefined && cli.forgot?.(failure) === true,
+        () => runAgent(processes, cli, { command, env }, { ...request, conversation: undefined }, onProgress)
+      )
+    },
+    Effect.catchTag("Refused", ({ message }) => new AgentFailed({ kind: "crash", message }))
+  )
+
+  return Backends.of({ choose, ask })
+})
+
+export const layer: Layer.Layer<Backends, never, Processes | Environment | Settings> = Layer.effect(Backends, make)

@@ -1,0 +1,121 @@
+/** Runs the decider against the event store, and keeps the state of live runs in memory. */
+import { Clock, Effect, Layer, Queue, Result } from "effect"
+import { randomUUID } from "node:crypto"
+import { redact } from "../../domain/capture/redact.ts"
+import { Refused, type RickError, StoreFailed } from "../../domain/errors.ts"
+import type { Control } from "../../domain/run/commands.ts"
+import { decide, type Decision, request } from "../../domain/run/decide.ts"
+import type { RunEvent } from "../../domain/run/events.ts"
+import { replay } from "../../domain/run/evolve.ts"
+import type { LogText } from "../../domain/run/logText.ts"
+import type { StartRequest } from "../../domain/run/plan.ts"
+import { redactCommand } from "../../domain/run/redactCommand.ts"
+import { isActive, isOver, type Run } from "../../domain/run/run.ts"
+import { type RunStatus, statusOf } from "../../domain/run/status.ts"
+import { EventBus } from "../../services/run/EventBus.ts"
+import { type Conflict, EventStore } from "../../services/run/EventStore.ts"
+import { Planner } from "../../services/run/Planner.ts"
+import { type Transaction, Workflows } from "../../services/run/Workflows.ts"
+import { keyedLock } from "../system/keyedLock.ts"
+
+export const isoNow: Effect.Effect<string> = Effect.map(Clock.currentTimeMillis, (millis) =>
+  new Date(millis).toISOString()
+)
+
+const letsItGoOn = (run: Run, control: Control): boolean =>
+  control.type === "retry"
+    ? run.status === "failed" || run.status === "cancelled"
+    : run.status === "paused" && (control.type === "resume" || (control.type === "guide" && control.resume))
+
+const make = Effect.gen(function* () {
+  const store = yield* EventStore
+  const bus = yield* EventBus
+  const planner = yield* Planner
+  const live = new Map<string, Run>()
+  const lock = keyedLock()
+
+  const find = (id: string): Effect.Effect<Run | undefined, StoreFailed> =>
+    Effect.suspend(() => (live.has(id) ? Effect.succeed(live.get(id)) : Effect.map(store.stream(id), replay)))
+
+  const get = (id: string): Effect.Effect<Run, Refused | StoreFailed> =>
+    Effect.flatMap(find(id), (run) =>
+      run
+        ? Effect.succeed(run)
+        : new Refused({ message: `There is no run "${id}". List the runs with \`rick status\`.` })
+    )
+
+  /** Uninterruptible, so that memory and the bus never miss what reached the disk. */
+  const commit = (
+    decision: Decision,
+    texts: ReadonlyArray<LogText> = []
+  ): Effect.Effect<void, Conflict | StoreFailed> =>
+    Effect.uninterruptible(
+      Effect.flatMap(
+        store.append(
+          decision,
+          texts.map((each) => ({ ...each, text: redact(each.text) }))
+        ),
+        () => {
+          if (isOver(decision.run)) live.delete(decision.run.id)
+          else live.set(decision.run.id, decision.run)
+          return bus.publish(decision)
+        }
+      )
+    )
+
+  const attempt = Effect.fnUntraced(function* (id: string, { commands, source, texts, ...given }: Transaction) {
+    let run = yield* get(id)
+    const cause = { id: given.id ?? randomUUID(), source, now: yield* isoNow }
+    const events: Array<RunEvent> = []
+    for (const each of commands) {
+      const decision = decide(run, redactCommand(typeof each === "function" ? each(run, cause.now) : each), cause)
+      if (Result.isFailure(decision)) return yield* decision.failure
+      events.push(...decision.success.events)
+      run = decision.success.run
+    }
+    if (events.length > 0) yield* commit({ events, run }, texts)
+    else if (!isOver(run)) live.set(id, run)
+    return run
+  })
+
+  const transact = (id: string, transaction: Transaction): Effect.Effect<Run, Refused | StoreFailed> =>
+    Effect.catchTag(lock.around(id, attempt(id, transaction)), "Conflict", () => {
+      live.delete(id)
+      return new StoreFailed({ message: `Run ${id} was changed by another process at the same moment. Try again.` })
+    })
+
+  const start = Effect.fnUntraced(function* (
+    asked: StartRequest,
+    given?: string
+  ): Effect.fn.Return<RunStatus, RickError> {
+    const id = given ?? randomUUID()
+    const earlier = Effect.gen(function* () {
+      const keyed = asked.key === undefined ? undefined : yield* store.runWithKey(asked.key)
+      const known = keyed ?? given
+      return known === undefined ? undefined : yield* store.status(known)
+    })
+    const existing = yield* earlier
+    if (existing) return existing
+
+    const decision = request(id, yield* planner.plan(asked), { id, source: "operator", now: yield* isoNow })
+    const lost = yield* commit(decision).pipe(Effect.catchTag("Conflict", () => earlier))
+    return lost ?? statusOf(decision.run)
+  })
+
+  const control = Effect.fnUntraced(function* (id: string, command: Control, commandId?: string) {
+    const run = yield* get(id)
+    const settings = letsItGoOn(run, command) ? yield* planner.refresh(run.plan) : undefined
+    return statusOf(yield* transact(id, { source: "operator", id: commandId, commands: [{ ...command, settings }] }))
+  })
+
+  const wait = Effect.fnUntraced(function* (id: string) {
+    const changes = yield* bus.subscribe(id)
+    let run = yield* get(id)
+    while (isActive(run)) run = (yield* Queue.take(changes)).run
+    return statusOf(run)
+  }, Effect.scoped)
+
+  return Workflows.of({ start, control, wait, get, transact })
+})
+
+export const layer: Layer.Layer<Workflows, never, EventStore | EventBus | Planner> = Layer.effect(Workflows, make)

@@ -1,0 +1,32 @@
+/** Shares the agents among all runs, by asking `admit` about what each last said that it needs. */
+import { admit, type Demand, demandOf, usesAgent } from "../../domain/run/admit.ts"
+import { ready } from "../../domain/run/ready.ts"
+import type { Run } from "../../domain/run/run.ts"
+
+export interface AgentSlots {
+  /** The steps that `run` may start now. Their slots are taken at once, before the start is stored. */
+  claim(run: Run, now: string): ReadonlyArray<string>
+  /** Notes what `run` holds and wants as stored. Returns the runs that can start something as a result. */
+  update(run: Run, now: string): Iterable<string>
+}
+
+export const agentSlots = (): AgentSlots => {
+  const demands = new Map<string, Demand>()
+  return {
+    claim: (run, now) => {
+      const free = ready(run, now).flatMap((step) => (usesAgent(step) ? [] : [step.id]))
+      const demand = demandOf(run, now)
+      if (demand === undefined) return free
+      const granted = admit(demands.set(run.id, demand), now).get(run.id) ?? []
+      const wanted = demand.wanted.filter(({ step }) => !granted.includes(step))
+      demands.set(run.id, { ...demand, running: demand.running + granted.length, wanted })
+      return [...free, ...granted]
+    },
+    update: (run, now) => {
+      const demand = demandOf(run, now)
+      if (demand) demands.set(run.id, demand)
+      else if (!demands.delete(run.id)) return []
+      return admit(demands, now).keys()
+    }
+  }
+}

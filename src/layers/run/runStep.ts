@@ -1,0 +1,66 @@
+/** Runs one attempt of a step, and turns however it ends into an outcome. */
+import { Cause, Effect, Result } from "effect"
+import { redact } from "../../domain/capture/redact.ts"
+import type { Outcome } from "../../domain/run/commands.ts"
+import { clip, headline, shortId } from "../../domain/text.ts"
+import { resolveStep } from "../../domain/workflow/resolve.ts"
+import {
+  type Handler,
+  type Handlers,
+  NeedsPerson,
+  type StepContext,
+  type StepError,
+  StepFailed,
+  type StepResult,
+  StepWaits
+} from "../../services/run/Handlers.ts"
+
+export interface Ending {
+  readonly outcome: Outcome
+  readonly output?: string | undefined
+}
+
+const MESSAGE_BUDGET = 8000
+
+/** Redacted before it is cut, so that no secret is cut into a shape that the rules miss. */
+const summarize = (text: string): string => {
+  const start = text.trimStart().split("\n", 1)[0] ?? ""
+  return headline(start.length <= 200 ? start : redact(start.slice(0, 600)), 200)
+}
+
+const failed = (error: string, transient = false): Ending => ({
+  outcome: { type: "failed", error: clip(error, MESSAGE_BUDGET), transient }
+})
+
+const completed = (handlers: Handlers["Service"], { add, output, summary, ...rest }: StepResult): Ending => {
+  const steps = Result.all(Object.entries(add?.steps ?? {}).map(([id, file]) => resolveStep(id, file, handlers)))
+  if (Result.isFailure(steps)) return failed(steps.failure.message)
+  const addition = add && { steps: steps.success, before: add.before ?? [] }
+  return { outcome: { type: "completed", ...rest, summary: summarize(summary ?? output ?? ""), add: addition }, output }
+}
+
+const stopped = ({ run, step }: StepContext, error: StepError): Ending => {
+  if (error instanceof StepWaits) {
+    const until = new Date(error.until).toISOString()
+    return { outcome: { type: "waiting", wait: { reason: error.message, until, backend: error.backend } } }
+  }
+  if (error instanceof NeedsPerson) {
+    const reason = `${step.id}: ${clip(error.message, MESSAGE_BUDGET)} Then continue with \`rick resume ${shortId(run.id)}\`.`
+    return { outcome: { type: "blocked", reason } }
+  }
+  return failed(error.message, error instanceof StepFailed && error.transient)
+}
+
+export const runStep = (handlers: Handlers["Service"], context: StepContext): Effect.Effect<Ending> =>
+  Effect.suspend(
+    (): ReturnType<Handler["run"]> =>
+      handlers.get(context.step.uses)?.run(context) ??
+      new NeedsPerson({ message: `This process has no handler "${context.step.uses}". Start one that has.` })
+  ).pipe(
+    Effect.scoped,
+    Effect.match({ onSuccess: (result) => completed(handlers, result), onFailure: (error) => stopped(context, error) }),
+    // An interruption from outside never gets here, so this is a defect, or a handler that interrupted itself.
+    Effect.catchCause((cause) =>
+      Effect.as(context.log(Cause.pretty(cause)), failed(`Unexpected error: ${headline(Cause.pretty(cause), 300)}`))
+    )
+  )

@@ -1,0 +1,91 @@
+/** What a handler is given for one attempt: its inputs, and its only ways to write. */
+import { Effect, Schema } from "effect"
+import { redact } from "../../domain/capture/redact.ts"
+import type { StoreFailed } from "../../domain/errors.ts"
+import type { Note } from "../../domain/run/commands.ts"
+import { attemptOf } from "../../domain/run/facts.ts"
+import type { LogText } from "../../domain/run/logText.ts"
+import type { Run, StepState } from "../../domain/run/run.ts"
+import { headline } from "../../domain/text.ts"
+import { upstream } from "../../domain/workflow/graph.ts"
+import type { Catalog } from "../../services/run/Catalog.ts"
+import type { Activity } from "../../services/run/Dispatcher.ts"
+import type { EventStore } from "../../services/run/EventStore.ts"
+import type { OutsideEffect, StepContext } from "../../services/run/Handlers.ts"
+import type { Workflows } from "../../services/run/Workflows.ts"
+
+export interface Engine {
+  readonly workflows: Workflows["Service"]
+  readonly store: EventStore["Service"]
+  readonly catalog: Catalog["Service"]
+}
+
+export const textOf = (step: StepState, kind: LogText["kind"], text: string): LogText => ({
+  step: step.id,
+  round: step.round,
+  attempt: step.attempt,
+  kind,
+  text
+})
+
+export const stepContext = (
+  { catalog, store, workflows }: Engine,
+  run: Run,
+  step: StepState,
+  onActivity: (activity: Activity) => void
+): StepContext => {
+  /** A refusal means that the attempt is over, so the step stops where it stands. */
+  const note = (what: Note): Effect.Effect<void, StoreFailed> =>
+    workflows.transact(run.id, { source: "step", commands: [{ type: "note", of: attemptOf(step), note: what }] }).pipe(
+      Effect.asVoid,
+      Effect.catchTag("Refused", () => Effect.interrupt)
+    )
+
+  const once = Effect.fnUntraced(function* <A, E, R>(key: string, { act, find, result }: OutsideEffect<A, E, R>) {
+    const known = (yield* Effect.catchTag(workflows.get(run.id), "Refused", Effect.die)).effects.get(key)
+    if (known?.result !== undefined) return yield* Effect.orDie(Schema.decodeEffect(result)(known.result))
+    let value = known ? yield* find : undefined
+    if (value === undefined) {
+      yield* note({ type: "intent", key })
+      value = yield* act
+    }
+    yield* note({ type: "effect", key, result: yield* Effect.orDie(Schema.encodeEffect(result)(value)) })
+    return value
+  })
+
+  const inputs: StepContext["inputs"] = Effect.suspend(() => {
+    const earlier = upstream(run.steps, step.id)
+    return Effect.forEach(
+      run.steps.filter((each) => earlier.has(each.id) && each.status === "passed"),
+      (each) =>
+        Effect.map(
+          store.texts(run.id, { step: each.id, attempt: each.attempt, kind: "output" }, { limit: 1 }),
+          (page) => page.items.map(({ text }) => ({ step: each, text }))
+        )
+    ).pipe(Effect.map((found) => found.flat()))
+  })
+
+  return {
+    prompt: run.plan.prompt,
+    run,
+    step,
+    persona: Effect.suspend(() => {
+      const pinned = run.plan.settings.personas[step.persona ?? step.id]
+      return pinned === undefined
+        ? catalog.persona(step.persona ?? step.id, run.plan.repo?.path)
+        : Effect.succeed(pinned)
+    }),
+    inputs,
+    progress: ({ doing, usage }) =>
+      Effect.sync(() => onActivity({ ...(doing && { doing: headline(redact(doing), 200) }), ...(usage && { usage }) })),
+    // The text is queued at once, in order. Only the wait for the disk is left to the background.
+    log: (text, kind = "log") =>
+      Effect.suspend(() => store.appendTexts(run.id, [textOf(step, kind, redact(text))])).pipe(
+        Effect.catch((error) => Effect.logWarning(error.message)),
+        Effect.forkDetach({ startImmediately: true }),
+        Effect.asVoid
+      ),
+    record: note,
+    once
+  }
+}

@@ -1,0 +1,89 @@
+/** The event store in one SQLite file, held by one process at a time. */
+import * as SqliteClient from "@effect/sql-sqlite-node/SqliteClient"
+import { Effect, FileSystem, Layer, type Schema } from "effect"
+import * as Reactivity from "effect/reactivity/Reactivity"
+import type { SqlClient } from "effect/sql/SqlClient"
+import type { SqlError } from "effect/sql/SqlError"
+import { dirname } from "node:path"
+import { StoreFailed } from "../../domain/errors.ts"
+import { replay } from "../../domain/run/evolve.ts"
+import { Conflict, EventStore } from "../../services/run/EventStore.ts"
+import { holdLock } from "./fileLock.ts"
+import { groupCommit } from "./groupCommit.ts"
+import { migrate } from "./migrations.ts"
+import { makeQueries } from "./queries.ts"
+import { project, READ_MODELS_VERSION, type Write, write } from "./writes.ts"
+
+export const IN_MEMORY = ":memory:"
+
+const explainFor =
+  (file: string) =>
+  (error: SqlError | Schema.SchemaError | StoreFailed): StoreFailed => {
+    if (error._tag === "StoreFailed") return error
+    const cause =
+      error._tag === "SqlError" && error.reason.cause instanceof Error ? error.reason.cause.message : error.message
+    return new StoreFailed({
+      message: `Cannot use the event store ${file}: ${cause}. Check the free disk space and that no other program has it open.`
+    })
+  }
+
+const rebuildReadModels = Effect.fnUntraced(function* (
+  sql: SqlClient,
+  stream: EventStore["Service"]["stream"]
+): Effect.fn.Return<void, SqlError | StoreFailed> {
+  for (const table of ["runs", "timeline", "tokens", "verdicts", "read_models"]) yield* sql`DELETE FROM ${sql(table)}`
+  for (const { id } of yield* sql<{
+    id: string
+  }>`SELECT stream AS id FROM events WHERE version = 1 ORDER BY position`) {
+    const events = yield* stream(id)
+    const run = replay(events)
+    if (run) yield* project(sql, [{ run, events }])
+  }
+  yield* sql`INSERT INTO read_models VALUES (${READ_MODELS_VERSION})`
+})
+
+/** SQLite gives its side files the permissions of the database, so it is made private before SQLite sees it. */
+const claim = Effect.fnUntraced(function* (file: string) {
+  const fs = yield* FileSystem.FileSystem
+  const realFile = yield* fs.makeDirectory(dirname(file), { recursive: true, mode: 0o700 }).pipe(
+    Effect.andThen(fs.exists(file)),
+    Effect.flatMap((exists) => (exists ? Effect.void : fs.writeFileString(file, "", { flag: "a", mode: 0o600 }))),
+    Effect.andThen(fs.realPath(file)),
+    Effect.mapError(
+      ({ message }) => new StoreFailed({ message: `Cannot create ${file} (${message}). Choose a writable place.` })
+    )
+  )
+  yield* holdLock(`${realFile}.lock`, `Another Rick process has ${file} open. Stop it first, or use another database.`)
+})
+
+const make = Effect.fnUntraced(function* (file: string) {
+  const explain = explainFor(file)
+  if (file !== IN_MEMORY) yield* claim(file)
+  const sql = yield* Effect.mapError(SqliteClient.make({ filename: file, busyTimeout: "2 seconds" }), explain)
+  const queries = makeQueries(sql, explain)
+
+  yield* Effect.gen(function* () {
+    yield* sql`PRAGMA synchronous = FULL`
+    // On macOS a plain fsync leaves the data in the drive's cache.
+    yield* sql`PRAGMA fullfsync = ON`
+    yield* migrate(sql, file)
+    const [built] = yield* sql<{ version: number }>`SELECT version FROM read_models`
+    if (built?.version !== READ_MODELS_VERSION) yield* sql.withTransaction(rebuildReadModels(sql, queries.stream))
+  }).pipe(Effect.mapError(explain))
+
+  const store = yield* groupCommit((writes: ReadonlyArray<Write>) => sql.withTransaction(write(sql, writes))).pipe(
+    Effect.withTracerEnabled(false)
+  )
+
+  return EventStore.of({
+    ...queries,
+    append: (decision, texts = []) =>
+      Effect.mapError(store({ run: decision.run.id, decision, texts }), (error) =>
+        error.reason._tag === "UniqueViolation" ? new Conflict({ run: decision.run.id }) : explain(error)
+      ),
+    appendTexts: (run, texts) => Effect.mapError(store({ run, texts }), explain)
+  })
+})
+
+export const layer = (file: string): Layer.Layer<EventStore, StoreFailed, FileSystem.FileSystem> =>
+  Layer.effect(EventStore, make(file)).pipe(Layer.provide(Reactivity.layer))

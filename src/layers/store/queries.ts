@@ -1,0 +1,108 @@
+/** The reading half of the SQLite event store. */
+import { Effect, Schema } from "effect"
+import type { SqlClient } from "effect/sql/SqlClient"
+import type { SqlError } from "effect/sql/SqlError"
+import type { Fragment } from "effect/sql/Statement"
+import type { StoreFailed } from "../../domain/errors.ts"
+import { RunEvent } from "../../domain/run/events.ts"
+import { historySchemas } from "../../domain/run/history.ts"
+import type { StoredText } from "../../domain/run/logText.ts"
+import { RunStatus } from "../../domain/run/status.ts"
+import type { EventStore, Page } from "../../services/run/EventStore.ts"
+
+interface JsonRow {
+  readonly position: number
+  readonly json: string
+}
+
+type Queries = Omit<EventStore["Service"], "append" | "appendTexts">
+
+/** Sorts after every character of an id or hash, so that a prefix becomes a range that an index can serve. */
+const HIGHEST = "\u{10ffff}"
+
+/** A page of texts ends once it holds this many bytes. */
+const PAGE_BYTES = 1_000_000
+
+export const makeQueries = (
+  sql: SqlClient,
+  explain: (error: SqlError | Schema.SchemaError) => StoreFailed
+): Queries => {
+  const pageOf = <A>(
+    schema: Schema.Codec<A, unknown>
+  ): ((
+    query: Effect.Effect<ReadonlyArray<JsonRow>, SqlError>,
+    from?: number
+  ) => Effect.Effect<Page<A>, StoreFailed>) => {
+    const decode = Schema.decodeEffect(Schema.Array(Schema.fromJsonString(schema)))
+    return (query, from = 0) =>
+      Effect.flatMap(query, (rows) =>
+        Effect.map(decode(rows.map((row) => row.json)), (items) => ({ items, cursor: rows.at(-1)?.position ?? from }))
+      ).pipe(Effect.mapError(explain))
+  }
+  const events = pageOf(RunEvent)
+  const statuses = pageOf(RunStatus)
+
+  const ids = (
+    query: Effect.Effect<ReadonlyArray<{ id: string }>, SqlError>
+  ): Effect.Effect<Array<string>, StoreFailed> =>
+    Effect.mapBoth(query, { onSuccess: (rows) => rows.map((row) => row.id), onFailure: explain })
+
+  const equalTo = (columns: Record<string, string | number | undefined>): Array<Fragment> =>
+    Object.entries(columns).flatMap(([column, value]) => (value === undefined ? [] : [sql`${sql(column)} = ${value}`]))
+
+  return {
+    stream: (run) =>
+      events(sql`SELECT position, event AS json FROM events WHERE stream = ${run} ORDER BY version`).pipe(
+        Effect.map((page) => page.items)
+      ),
+
+    events: (run, { cursor = 0, limit }) =>
+      events(
+        sql`SELECT position, event AS json FROM events
+          WHERE ${sql.and([sql`position > ${cursor}`, ...equalTo({ stream: run })])}
+          ORDER BY ${sql(run === undefined ? "position" : "version")} LIMIT ${limit}`,
+        cursor
+      ),
+
+    texts: (run, { attempt, kind, step }, { cursor = 0, limit }) =>
+      sql<StoredText>`SELECT position, step, round, attempt, kind, text FROM texts WHERE position IN (
+          SELECT position FROM (
+            SELECT position, sum(bytes) OVER (ORDER BY position) - bytes AS before FROM (
+              SELECT position, octet_length(text) AS bytes FROM texts
+              WHERE ${sql.and([sql`position > ${cursor}`, ...equalTo({ run, step, kind, attempt })])}
+              ORDER BY position LIMIT ${limit}))
+          WHERE before < ${PAGE_BYTES})
+        ORDER BY position`.pipe(
+        Effect.mapBoth({
+          onSuccess: (items) => ({ items, cursor: items.at(-1)?.position ?? cursor }),
+          onFailure: explain
+        })
+      ),
+
+    liveRuns: ids(sql`SELECT id FROM runs WHERE status IN ('queued', 'running', 'paused') ORDER BY position`),
+
+    idsStartingWith: (prefix) =>
+      ids(sql`SELECT id FROM runs WHERE id >= ${prefix} AND id < ${prefix + HIGHEST} LIMIT 5`),
+
+    runWithKey: (key) => Effect.map(ids(sql`SELECT id FROM runs WHERE key = ${key}`), (found) => found[0]),
+
+    status: (run) =>
+      Effect.map(statuses(sql`SELECT position, view AS json FROM runs WHERE id = ${run}`), (page) => page.items[0]),
+
+    list: ({ branch, commit, dag, repo, source, status, ticket }, { cursor = Number.MAX_SAFE_INTEGER, limit }) => {
+      const conditions = [
+        sql`position < ${cursor}`,
+        ...equalTo({ branch, dag, repo, source, status, ticket }),
+        ...(commit === undefined ? [] : [sql`commit_id >= ${commit} AND commit_id < ${commit + HIGHEST}`])
+      ]
+      return statuses(
+        sql`SELECT position, view AS json FROM runs WHERE ${sql.and(conditions)} ORDER BY position DESC LIMIT ${limit}`
+      )
+    },
+
+    history: (model, run) =>
+      pageOf(historySchemas[model])(
+        sql`SELECT version AS position, entry AS json FROM ${sql(model)} WHERE run = ${run} ORDER BY version`
+      ).pipe(Effect.map((page) => page.items))
+  }
+}

@@ -1,0 +1,21 @@
+import { Context, type Effect } from "effect"
+import type { Usage } from "../../domain/agent/usage.ts"
+
+/** What a running step is doing. It is never stored. */
+export interface Activity {
+  readonly doing?: string | undefined
+  /** Spent so far, and not yet recorded. */
+  readonly usage?: Usage | undefined
+}
+
+/** Starts every step, as the state of its run allows. Providing it continues the runs that were left unfinished. */
+export class Dispatcher extends Context.Service<
+  Dispatcher,
+  {
+    activity(run: string, step: string): Activity | undefined
+    /** No step is running, queued or waiting for a deadline. */
+    readonly isIdle: Effect.Effect<boolean>
+    /** Starts no more steps, and returns when none is running and every result is stored. */
+    readonly drain: Effect.Effect<void>
+  }
+>()("rick/Dispatcher") {}

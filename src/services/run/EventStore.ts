@@ -1,0 +1,56 @@
+import { Context, type Effect, Schema } from "effect"
+import type { StoreFailed } from "../../domain/errors.ts"
+import type { Decision } from "../../domain/run/decide.ts"
+import type { RunEvent } from "../../domain/run/events.ts"
+import type { History } from "../../domain/run/history.ts"
+import type { LogText, StoredText } from "../../domain/run/logText.ts"
+import type { RunFilter, RunStatus } from "../../domain/run/status.ts"
+
+/** The stream already has one of these versions, or another run has this start key. */
+export class Conflict extends Schema.TaggedError<Conflict>()("Conflict", { run: Schema.String }) {}
+
+export interface Page<A> {
+  readonly items: ReadonlyArray<A>
+  /** Where the page ends, and the next begins. */
+  readonly cursor: number
+}
+
+export interface Paging {
+  readonly cursor?: number | undefined
+  readonly limit: number
+}
+
+export interface TextFilter {
+  readonly step?: string | undefined
+  readonly kind?: LogText["kind"] | undefined
+  readonly attempt?: number | undefined
+}
+
+type Read<A> = Effect.Effect<A, StoreFailed>
+
+/** The log of every run, its read models, and the long text kept beside it. */
+export class EventStore extends Context.Service<
+  EventStore,
+  {
+    /** Stores the events, their read models and the texts, all or nothing. On success they are on disk. */
+    append(decision: Decision, texts?: ReadonlyArray<LogText>): Effect.Effect<void, Conflict | StoreFailed>
+    appendTexts(run: string, texts: ReadonlyArray<LogText>): Effect.Effect<void, StoreFailed>
+
+    /** One run's events, oldest first. */
+    stream(run: string): Read<ReadonlyArray<RunEvent>>
+    /** Events in the order they were stored, of one run or of all. */
+    events(run: string | undefined, paging: Paging): Read<Page<RunEvent>>
+    /** Oldest first. A page of very long texts may hold fewer than the limit. */
+    texts(run: string, filter: TextFilter, paging: Paging): Read<Page<StoredText>>
+
+    /** The runs that have not ended, oldest first. */
+    readonly liveRuns: Read<ReadonlyArray<string>>
+    /** A few of the run ids that start with `prefix`. */
+    idsStartingWith(prefix: string): Read<ReadonlyArray<string>>
+    runWithKey(key: string): Read<string | undefined>
+    status(run: string): Read<RunStatus | undefined>
+    /** Newest first. */
+    list(filter: RunFilter, paging: Paging): Read<Page<RunStatus>>
+    history<Model extends keyof History>(model: Model, run: string): Read<ReadonlyArray<History[Model]>>
+  }
+>()("rick/EventStore") {}

@@ -1,0 +1,15 @@
+import { Context, type Effect } from "effect"
+import type { Refused } from "../../domain/errors.ts"
+import type { RunSettings } from "../../domain/settings/settings.ts"
+import type { Variables } from "../../domain/settings/variables.ts"
+
+/** The user's and the project's settings, read afresh on every call. */
+export class Settings extends Context.Service<
+  Settings,
+  {
+    /** `project` is the root of the user's checkout, and `path` the caller's PATH. */
+    load(project: string | undefined, path: string): Effect.Effect<RunSettings, Refused>
+    /** The `env` file under the shell's variables. */
+    readonly variables: Effect.Effect<Variables, Refused>
+  }
+>()("rick/Settings") {}

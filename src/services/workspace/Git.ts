@@ -1,0 +1,21 @@
+import { Context, type Effect, Schema } from "effect"
+import type { Variables } from "../../domain/settings/variables.ts"
+
+export class GitFailed extends Schema.TaggedError<GitFailed>()("GitFailed", {
+  message: Schema.String,
+  /** All that git printed. Absent when it could not be started. */
+  output: Schema.optional(Schema.String)
+}) {}
+
+export interface GitOptions {
+  readonly stdin?: string | undefined
+  readonly env?: Variables | undefined
+  /** The directory of hooks to run. Without it, none runs. */
+  readonly hooks?: string | undefined
+}
+
+/** Runs git in `cwd` and returns its output, without the last line end. */
+export class Git extends Context.Service<
+  Git,
+  (cwd: string, args: ReadonlyArray<string>, options?: GitOptions) => Effect.Effect<string, GitFailed>
+>()("rick/Git") {}
