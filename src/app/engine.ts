@@ -1,0 +1,61 @@
+/** The engine in one process: what the server, the demo and the tests all run. */
+import * as NodeServices from "@effect/platform-node/NodeServices"
+import { type FileSystem, Layer } from "effect"
+import { randomUUID } from "node:crypto"
+import type { StoreFailed } from "../domain/errors.ts"
+import type { SettingsFile } from "../domain/settings/settings.ts"
+import type { WorkflowFile } from "../domain/workflow/definition.ts"
+import * as CliBackends from "../layers/agent/CliBackends.ts"
+import * as FiberDispatcher from "../layers/run/FiberDispatcher.ts"
+import * as FileCatalog from "../layers/run/FileCatalog.ts"
+import * as HandlerRegistry from "../layers/run/HandlerRegistry.ts"
+import * as LocalEventBus from "../layers/run/LocalEventBus.ts"
+import * as LocalPlanner from "../layers/run/LocalPlanner.ts"
+import * as StoredWorkflows from "../layers/run/StoredWorkflows.ts"
+import * as LocalSandbox from "../layers/sandbox/LocalSandbox.ts"
+import * as SqliteEventStore from "../layers/store/SqliteEventStore.ts"
+import * as FileSettings from "../layers/system/FileSettings.ts"
+import * as NodeProcesses from "../layers/system/NodeProcesses.ts"
+import * as GitCli from "../layers/workspace/GitCli.ts"
+import * as GitWorkspaces from "../layers/workspace/GitWorkspaces.ts"
+import * as Operations from "../programs/operations/runs.ts"
+import { builtInHandlers, type StepServices } from "../programs/steps/builtIn.ts"
+import type { Backends } from "../services/agent/Backends.ts"
+import type { Dispatcher } from "../services/run/Dispatcher.ts"
+import type { EventStore } from "../services/run/EventStore.ts"
+import type { Handler } from "../services/run/Handlers.ts"
+import type { Workflows } from "../services/run/Workflows.ts"
+import type { Api } from "../services/system/Api.ts"
+import type { Environment } from "../services/system/Environment.ts"
+import type { Git } from "../services/workspace/Git.ts"
+
+export interface EngineOptions<R> {
+  /** An absolute path, or `:memory:`. */
+  readonly db: string
+  readonly handlers?: ReadonlyArray<Handler<R>>
+  readonly workflows?: ReadonlyArray<WorkflowFile>
+  readonly settings?: SettingsFile
+  readonly backends?: Layer.Layer<Backends, never, FileSystem.FileSystem>
+}
+
+export const engine = <R = never>(
+  options: EngineOptions<R>
+): Layer.Layer<Api | Workflows | Dispatcher | EventStore | Git, StoreFailed, Environment | R> => {
+  const owner = options.db === SqliteEventStore.IN_MEMORY ? randomUUID() : options.db
+  const system = Layer.mergeAll(NodeProcesses.layer(owner), FileSettings.layer(options.settings)).pipe(
+    Layer.provideMerge(NodeServices.layer)
+  )
+  const stepServices = Layer.mergeAll(
+    GitWorkspaces.layer,
+    LocalSandbox.layer(),
+    options.backends ?? CliBackends.layer
+  ).pipe(Layer.provideMerge(GitCli.layer), Layer.provideMerge(system))
+  return Operations.layer.pipe(
+    Layer.provideMerge(FiberDispatcher.layer),
+    Layer.provideMerge(StoredWorkflows.layer),
+    Layer.provideMerge(Layer.mergeAll(SqliteEventStore.layer(options.db), LocalEventBus.layer, LocalPlanner.layer)),
+    Layer.provideMerge(FileCatalog.layer(options.workflows)),
+    Layer.provideMerge(HandlerRegistry.layer<StepServices | R>([...builtInHandlers, ...(options.handlers ?? [])])),
+    Layer.provideMerge(stepServices)
+  )
+}

@@ -1,0 +1,80 @@
+/** The server process. */
+import * as NodeHttpServer from "@effect/platform-node/NodeHttpServer"
+import { Console, Effect, FileSystem, Layer } from "effect"
+import { HttpServer } from "effect/http"
+import { createServer } from "node:http"
+import { join, resolve } from "node:path"
+import { ALREADY_RUNNING_EXIT_CODE } from "../domain/api/server.ts"
+import { Refused, ServerUnavailable } from "../domain/errors.ts"
+import { holdLock } from "../layers/store/fileLock.ts"
+import { IN_MEMORY } from "../layers/store/SqliteEventStore.ts"
+import { callerIn, Exit, report } from "../programs/cli/root.ts"
+import type { ServerOptions } from "../programs/cli/server.ts"
+import { serve } from "../programs/http/serve.ts"
+import { Environment } from "../services/system/Environment.ts"
+import { ServerFiles } from "../services/system/ServerFiles.ts"
+import { engine } from "./engine.ts"
+
+const HELD = "held"
+
+const listen = ({
+  address: { host, port },
+  onDemand
+}: ServerOptions): Layer.Layer<HttpServer.HttpServer, ServerUnavailable> => {
+  const on = (each: number): ReturnType<typeof NodeHttpServer.make> =>
+    NodeHttpServer.make(createServer, { host, port: each, gracefulShutdownTimeout: "1 second" })
+  return Layer.effect(
+    HttpServer.HttpServer,
+    Effect.mapError(
+      Effect.firstSuccessOf(onDemand ? [on(port), on(0)] : [on(port)]),
+      ({ cause }) =>
+        new ServerUnavailable({ message: `Cannot listen on ${host}:${port} (${cause}). Choose another with --addr.` })
+    )
+  )
+}
+
+/** Makes this the one server of its `RICK_HOME`. */
+const claimHome = Effect.gen(function* () {
+  const { home } = yield* Environment
+  const files = yield* ServerFiles
+  yield* Effect.mapError(
+    (yield* FileSystem.FileSystem).makeDirectory(home, { recursive: true, mode: 0o700 }),
+    ({ message }) =>
+      new ServerUnavailable({
+        message: `Cannot create ${home} (${message}). Set RICK_HOME to a directory of your own.`
+      })
+  )
+  yield* Effect.catchIf(
+    holdLock(join(home, "server.lock"), HELD),
+    ({ message }) => message === HELD,
+    Effect.fnUntraced(function* () {
+      const info = yield* files.info
+      yield* Console.error(
+        `A server is already running for ${home}${info ? `, at ${info.url}` : ""}. Use it, or end it with \`rick stop\`.`
+      )
+      return yield* new Exit({ code: ALREADY_RUNNING_EXIT_CODE })
+    })
+  )
+  yield* Effect.addFinalizer(() => Effect.catch(files.withdraw, Effect.logWarning))
+})
+
+export const runServer = Effect.fnUntraced(function* (options: ServerOptions) {
+  const { address, backend, db, onDemand } = options
+  const { cwd, home, variables } = yield* Environment
+  if (db?.includes("://")) return yield* new Refused({ message: "--db takes the path of a SQLite file, not a URL." })
+  yield* claimHome
+  const file = db === IN_MEMORY ? db : resolve(cwd, db ?? join(home, "rick.db"))
+  const caller = yield* callerIn(variables.PROJECT_PATH)
+  yield* serve({
+    host: address.host,
+    onDemand,
+    caller: onDemand ? { path: caller.path } : caller,
+    onListening: (info) =>
+      report(info, () => `Rick is serving at ${info.url} (MCP: ${info.url}/mcp, token: ${join(home, "token")})`)
+  }).pipe(
+    Effect.scoped,
+    Effect.provide(
+      Layer.provideMerge(listen(options), engine({ db: file, settings: backend === undefined ? {} : { backend } }))
+    )
+  )
+}, Effect.scoped)

@@ -1,0 +1,56 @@
+/** Commands that steer a run. Each returns once the change is stored. */
+import { Effect } from "effect"
+import { Argument, Command } from "effect/cli"
+import type { RickError } from "../../domain/errors.ts"
+import type { Control } from "../../domain/run/commands.ts"
+import { shortId } from "../../domain/text.ts"
+import { Api } from "../../services/system/Api.ts"
+import { harmless } from "./format.ts"
+import { option, report, type Root, runId, toggle } from "./root.ts"
+
+const send = Effect.fnUntraced(function* (id: string, control: Control): Effect.fn.Return<void, RickError, Api | Root> {
+  const run = yield* (yield* Api).control({ id, control })
+  const detail = run.status === "paused" ? ` ${harmless(run.waiting_on ?? "")}` : ""
+  yield* report(run, () => `Run ${shortId(run.workflow_id)} is ${run.status}.${detail}`)
+})
+
+const reason = option("reason", "TEXT", "Why, for the record")
+
+export const pause = Command.make("pause", { id: runId, reason }, ({ id, ...rest }) =>
+  send(id, { type: "pause", ...rest })
+).pipe(Command.withDescription("Let running steps finish, and start no more"))
+
+export const resume = Command.make("resume", { id: runId }, ({ id }) => send(id, { type: "resume" })).pipe(
+  Command.withDescription("Continue a paused run, with the settings as they are now")
+)
+
+export const cancel = Command.make("cancel", { id: runId, reason }, ({ id, ...rest }) =>
+  send(id, { type: "cancel", ...rest })
+).pipe(Command.withDescription("End a run's processes now, and keep its work"))
+
+export const retry = Command.make("retry", { id: runId }, ({ id }) => send(id, { type: "retry" })).pipe(
+  Command.withDescription("Continue a failed or cancelled run from where it stopped")
+)
+
+export const approve = Command.make(
+  "approve",
+  { id: runId, guidance: option("guidance", "TEXT", "Text for later prompts") },
+  ({ guidance, id }) => send(id, { type: "approve", guidance })
+).pipe(Command.withDescription("Let a step that waits for approval run"))
+
+export const reject = Command.make(
+  "reject",
+  { id: runId, reason, skip: toggle("skip", "Skip the step instead of failing the run") },
+  ({ id, skip, ...rest }) => send(id, { type: "reject", action: skip ? "skip" : "fail", ...rest })
+).pipe(Command.withDescription("Refuse a step that waits for approval"))
+
+export const guide = Command.make(
+  "guide",
+  {
+    id: runId,
+    words: Argument.String("text").pipe(Argument.variadic({ min: 1 })),
+    target: option("step", "STEP", "Only this step gets it"),
+    paused: toggle("keep-paused", "Do not resume a paused run")
+  },
+  ({ id, paused, target, words }) => send(id, { type: "guide", content: words.join(" "), target, resume: !paused })
+).pipe(Command.withDescription("Add text to a run's later prompts, and resume it"))

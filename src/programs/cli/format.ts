@@ -1,0 +1,113 @@
+/** Runs, in words and columns. */
+import { stripVTControlCharacters, styleText } from "node:util"
+import { tokensOf, type Usage } from "../../domain/agent/usage.ts"
+import type { RunStatus, StepView } from "../../domain/run/status.ts"
+import { headline, shortId } from "../../domain/text.ts"
+
+type Colour = "green" | "red" | "yellow" | "cyan" | "dim" | "bold"
+
+/** Colours only what goes to a terminal that wants colour. */
+export const paint = (colour: Colour, text: string, stream: NodeJS.WriteStream = process.stdout): string =>
+  styleText(colour, text, { stream })
+
+/** Text from agents and checks must not be able to steer the terminal. */
+export const harmless = (text: string): string => stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]/gu, "")
+
+export const duration = (millis: number): string => {
+  if (millis < 59_950) return `${(Math.max(0, millis) / 1000).toFixed(1)}s`
+  const seconds = Math.round(millis / 1000)
+  const pair = (large: number, unit: string, small: number, next: string): string =>
+    `${Math.floor(large)}${unit}${String(Math.floor(small)).padStart(2, "0")}${next}`
+  return seconds < 3600
+    ? pair(seconds / 60, "m", seconds % 60, "s")
+    : pair(seconds / 3600, "h", (seconds / 60) % 60, "m")
+}
+
+export const tokens = (usage: Usage | null | undefined): string => {
+  const count = usage ? tokensOf(usage) : 0
+  if (count === 0) return ""
+  return `${count < 1000 ? count : count < 999_950 ? `${(count / 1000).toFixed(1)}k` : `${(count / 1e6).toFixed(1)}M`} tokens`
+}
+
+export const table = (rows: ReadonlyArray<ReadonlyArray<string>>): string => {
+  const widths = rows[0]?.map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0))) ?? []
+  return rows
+    .map((row) =>
+      row
+        .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+        .join("  ")
+        .trimEnd()
+    )
+    .join("\n")
+}
+
+const MARKS: Record<StepView["status"], readonly [string, Colour]> = {
+  pending: ["·", "dim"],
+  running: ["▸", "cyan"],
+  waiting: ["…", "yellow"],
+  passed: ["✓", "green"],
+  rejected: ["✗", "red"],
+  failed: ["!", "red"],
+  skipped: ["–", "dim"]
+}
+
+export type StepLine = Pick<StepView, "id" | "status" | "started_at" | "ended_at" | "summary" | "usage">
+
+export const stepLine = (step: StepLine, run: RunStatus, now: number, stream?: NodeJS.WriteStream): string => {
+  const [mark, colour] = MARKS[step.status]
+  const width = Math.max(...run.steps.map(({ id }) => id.length))
+  const isTimed = step.started_at !== null && step.status !== "pending"
+  const took = isTimed
+    ? duration((step.ended_at === null ? now : Date.parse(step.ended_at)) - Date.parse(step.started_at ?? ""))
+    : ""
+  const figures = paint("dim", `${took.padStart(6)}  ${tokens(step.usage).padStart(13)}`, stream)
+  return `${paint(colour, mark, stream)} ${step.id.padEnd(width)}  ${figures}  ${headline(step.summary ?? "")}`.trimEnd()
+}
+
+export const totals = (run: RunStatus, now: number): string => {
+  const end = run.waiting_on === null ? Date.parse(run.updated_at) : now
+  const cost = run.usage.usd === null ? "cost unknown" : run.usage.usd > 0 ? `$${run.usage.usd.toFixed(2)}` : ""
+  const rounds = `${run.round} ${run.round === 1 ? "round" : "rounds"}`
+  return [duration(end - Date.parse(run.created_at)), rounds, tokens(run.usage), cost].filter(Boolean).join(", ")
+}
+
+export const indent = (text: string, by = "  "): string => text.replace(/^(?=.)/gm, by)
+
+const nextSteps = ({ branch, status, tree, workflow_id }: RunStatus): ReadonlyArray<readonly [string, string]> => {
+  const id = shortId(workflow_id)
+  const diff = tree === null ? [] : [[`rick diff ${id}`, "read the change"] as const]
+  const logs = [`rick logs ${id}`, "see what each step did"] as const
+  if (status === "completed") return branch === null ? [logs] : [...diff, [`git merge ${branch}`, "take it"]]
+  if (status === "paused") return [...diff, logs]
+  if (status === "failed" || status === "cancelled")
+    return [logs, [`rick retry ${id}`, "continue from where it stopped"]]
+  return [[`rick wait ${id}`, "follow it"]]
+}
+
+/** How a run stands, and what to do next. */
+export const outcome = (run: RunStatus, now: number, stat = "", next = nextSteps(run)): string => {
+  const colour = run.status === "completed" ? "green" : run.status === "failed" ? "red" : "yellow"
+  const reason = run.error ?? run.waiting_on
+  const parts = [
+    `${paint(colour, `Run ${shortId(run.workflow_id)} ${run.status}`)} (${totals(run, now)})${reason === null ? "" : `\n${indent(harmless(reason))}`}`,
+    run.commit === null ? "" : `Commit ${shortId(run.commit)} on branch ${paint("bold", run.branch ?? "")}`,
+    harmless(stat),
+    run.findings.length === 0 ? "" : `Findings:\n${indent(harmless(run.findings.join("\n")))}`,
+    run.notes.map((note) => `Note: ${harmless(note)}`).join("\n"),
+    run.commit === null && run.workspace !== null ? `The work is in ${run.workspace}` : "",
+    next.length === 0 ? "" : `Next:\n${indent(table(next))}`
+  ]
+  return parts.filter(Boolean).join("\n\n")
+}
+
+export const runList = (runs: ReadonlyArray<RunStatus>, now: number): string =>
+  table([
+    ["ID", "STATUS", "WORKFLOW", "AGE", "TASK"],
+    ...runs.map((run) => [
+      shortId(run.workflow_id),
+      run.status,
+      run.dag,
+      duration(now - Date.parse(run.created_at)),
+      headline(run.title, 60)
+    ])
+  ])

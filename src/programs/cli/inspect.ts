@@ -1,0 +1,132 @@
+/** Commands that look at runs: `status`, `find`, `events`, `logs` and `diff`. */
+import { Clock, Console, Effect, Option, Schema, Stream, Struct } from "effect"
+import { Argument, Command, Flag } from "effect/cli"
+import { resolve } from "node:path"
+import { Refused, type RickError } from "../../domain/errors.ts"
+import type { RunEvent } from "../../domain/run/events.ts"
+import type { StoredText } from "../../domain/run/logText.ts"
+import { isActive } from "../../domain/run/run.ts"
+import { RunFilter, StatusName } from "../../domain/run/status.ts"
+import { headline, shortId, suggest } from "../../domain/text.ts"
+import type { Page } from "../../services/run/EventStore.ts"
+import { Api } from "../../services/system/Api.ts"
+import { Environment } from "../../services/system/Environment.ts"
+import { harmless, outcome, paint, runList, stepLine } from "./format.ts"
+import { report, root, runId, toggle } from "./root.ts"
+
+const PAGE = 500
+
+const limit = Flag.Int("limit").pipe(
+  Flag.withSchema(Schema.Int.check(Schema.isBetween({ minimum: 1, maximum: 1000 }))),
+  Flag.withDescription("How many runs to list, newest first (default: 20)"),
+  Flag.withDefault(20)
+)
+
+const list = Effect.fnUntraced(function* (filter: RunFilter, most: number, whenEmpty: string) {
+  const { items } = yield* (yield* Api).list({ filter, limit: most })
+  const now = yield* Clock.currentTimeMillis
+  yield* report(items, () => (items.length === 0 ? whenEmpty : runList(items, now)))
+})
+
+export const status = Command.make(
+  "status",
+  { id: Argument.optional(runId), limit },
+  Effect.fnUntraced(function* ({ id, limit: most }) {
+    if (Option.isNone(id)) return yield* list({}, most, 'No runs yet. Start one with `rick run "YOUR TASK"`.')
+    const run = yield* (yield* Api).status({ id: id.value })
+    const now = yield* Clock.currentTimeMillis
+    const heading = `${paint("bold", run.title)}\n${run.dag}${run.repo === null ? "" : ` in ${run.repo}`}`
+    yield* report(run, () =>
+      [heading, run.steps.map((step) => stepLine(step, run, now)).join("\n"), outcome(run, now)].join("\n\n")
+    )
+  })
+).pipe(Command.withDescription("Show one run, or list the latest"))
+
+export const find = Command.make(
+  "find",
+  { key: Argument.Literals("key", Struct.keys(RunFilter.fields)), value: Argument.String("value"), limit },
+  Effect.fnUntraced(function* ({ key, limit: most, value }) {
+    if (key === "status" && !Schema.is(StatusName)(value)) {
+      return yield* new Refused({ message: `"${value}" is not a status. ${suggest(value, StatusName.literals)}` })
+    }
+    const wanted = key === "repo" ? resolve((yield* Environment).cwd, value) : value
+    yield* list({ [key]: wanted }, most, `No run has the ${key} "${wanted}".`)
+  })
+).pipe(Command.withDescription("List the runs with a given status, dag, repo, ticket, source, branch or commit"))
+
+/** Every page in turn. After the last, `more` says whether to look again. */
+const everything = <A>(
+  fetch: (cursor: number) => Effect.Effect<Page<A>, RickError>,
+  more: Effect.Effect<boolean, RickError> = Effect.succeed(false)
+): Stream.Stream<A, RickError> =>
+  Stream.paginate(
+    0,
+    Effect.fnUntraced(function* (cursor: number) {
+      // Asked before the page is read, so that nothing written in between is missed.
+      const goesOn = yield* more
+      const page = yield* fetch(cursor)
+      if (page.items.length === 0 && goesOn) yield* Effect.sleep("200 millis")
+      return [page.items, page.items.length > 0 || goesOn ? Option.some(page.cursor) : Option.none()] as const
+    })
+  )
+
+const eventLine = (event: RunEvent): string => {
+  const detail =
+    event.type === "workflow.requested"
+      ? `${event.payload.workflow.id}: ${event.payload.prompt}`
+      : Object.entries(event.payload)
+          .filter(([key, value]) => typeof value !== "object" && key !== "started_at")
+          .map(([key, value]) =>
+            key === "persona" ? value : `${key}=${/^[\da-f]{40,}$/.test(`${value}`) ? shortId(`${value}`) : value}`
+          )
+          .join(" ")
+  return `${String(event.version).padStart(3)}  ${event.timestamp}  ${event.type.padEnd(22)}  ${headline(detail, 120)}`.trimEnd()
+}
+
+export const events = Command.make(
+  "events",
+  { id: runId },
+  Effect.fnUntraced(function* ({ id }) {
+    const api = yield* Api
+    const { json } = yield* root
+    const all = everything((cursor) => api.events({ id, cursor, limit: PAGE }))
+    yield* Stream.runForEach(all, (event) => Console.log(json ? JSON.stringify(event) : eventLine(event)))
+  })
+).pipe(Command.withDescription("Print a run's events, one per line"))
+
+export const logs = Command.make(
+  "logs",
+  {
+    id: runId,
+    step: Argument.String("step").pipe(Argument.withDescription("Only this step"), Argument.withDefault(undefined)),
+    follow: toggle("follow", "Keep printing until the run ends or pauses").pipe(Flag.withAlias("f")),
+    prompts: toggle("prompts", "Also print what each agent was told")
+  },
+  Effect.fnUntraced(function* ({ follow, id, prompts, step }) {
+    const api = yield* Api
+    const more = follow ? Effect.map(api.status({ id }), isActive) : undefined
+    const texts = everything((cursor) => api.logs({ id, step, cursor, limit: PAGE }), more).pipe(
+      Stream.filter(({ kind }) => prompts || kind !== "prompt")
+    )
+    if ((yield* root).json) return yield* report(yield* Stream.runCollect(texts), () => "")
+    let last: StoredText | undefined
+    yield* Stream.runForEach(texts, (entry) => {
+      const isSameAttempt = last?.step === entry.step && last.attempt === entry.attempt
+      // An agent's answer is also the last thing that it said.
+      const isRepeat = isSameAttempt && entry.kind === "output" && last?.text === entry.text
+      last = entry
+      const heading = isSameAttempt ? "" : `${paint("cyan", `── ${entry.step}, round ${entry.round}`)}\n`
+      return isRepeat ? Effect.void : Console.log(heading + harmless(entry.text))
+    })
+  })
+).pipe(Command.withDescription("Print what a run's agents, setup and checks said"))
+
+export const diff = Command.make(
+  "diff",
+  { id: runId, stat: toggle("stat", "Only the files and their line counts") },
+  Effect.fnUntraced(function* ({ id, stat }) {
+    const text = yield* (yield* Api).diff({ id, stat })
+    if (text === "" && !(yield* root).json) return yield* Console.error("The run has changed nothing so far.")
+    yield* report({ diff: text }, () => (process.stdout.isTTY ? harmless(text) : text))
+  })
+).pipe(Command.withDescription("Print a run's change against its base"))

@@ -1,0 +1,75 @@
+/** Commands that are whole processes: `serve`, `mcp` and `demo`, and `stop`. `app` supplies and lazily loads their layers. */
+import { Effect } from "effect"
+import { Command, Flag } from "effect/cli"
+import { join, resolve } from "node:path"
+import { type Address, DEFAULT_ADDRESS, parseAddress } from "../../domain/api/server.ts"
+import type { Refused } from "../../domain/errors.ts"
+import { Daemon } from "../../services/system/Daemon.ts"
+import { Environment } from "../../services/system/Environment.ts"
+import { callerIn, option, report, toggle } from "./root.ts"
+
+export interface ServerOptions {
+  readonly address: Address
+  readonly db: string | undefined
+  readonly backend: string | undefined
+  readonly onDemand: boolean
+}
+
+const serveFlags = {
+  addr: option("addr", "HOST:PORT", "Where to listen. Port 0 picks a free one (default: 127.0.0.1:58077)"),
+  db: option("db", "PATH", "The event store (default: rick.db under RICK_HOME)"),
+  backend: option("backend", "NAME", "The backend for runs and projects that name none"),
+  onDemand: toggle("on-demand", "Move to a free port if need be, and exit when idle").pipe(Flag.withHidden)
+}
+
+export const serve = <E, R>(
+  start: (options: ServerOptions) => Effect.Effect<void, E, R>
+): Command.Command<"serve", Command.Command.Config.Infer<typeof serveFlags>, {}, E | Refused, R> =>
+  Command.make("serve", serveFlags, ({ addr, ...rest }) =>
+    Effect.flatMap(
+      addr === undefined ? Effect.succeed(DEFAULT_ADDRESS) : Effect.fromResult(parseAddress(addr)),
+      (address) => start({ address, ...rest })
+    )
+  ).pipe(Command.withDescription("Run the server in the foreground. Other commands start one when they need it"))
+
+export const stop = Command.make("stop", {}, () =>
+  Effect.flatMap(
+    Daemon.use((daemon) => daemon.stop),
+    (stopped) =>
+      report({ stopped }, () =>
+        stopped ? "The server has stopped. Unfinished runs continue at its next start." : "No server is running."
+      )
+  )
+).pipe(Command.withDescription("Stop the server. Unfinished runs continue at its next start"))
+
+export const mcp = Command.make(
+  "mcp",
+  {
+    project: option(
+      "project",
+      "PATH",
+      "The project for calls that name none (default: PROJECT_PATH, or the working directory)"
+    ),
+    printConfig: toggle("print-config", "Print the entry for an MCP client's settings, and exit")
+  },
+  Effect.fnUntraced(function* ({ printConfig, project }) {
+    const { cwd, packageDir, variables, version } = yield* Environment
+    if (printConfig) {
+      const args = [
+        join(packageDir, "dist", "main.js"),
+        "mcp",
+        ...(project === undefined ? [] : ["--project", resolve(cwd, project)])
+      ]
+      const env = variables.RICK_HOME ? { env: { RICK_HOME: resolve(cwd, variables.RICK_HOME) } } : {}
+      const config = { mcpServers: { rick: { command: "node", args, ...env } } }
+      return yield* report(config, () => JSON.stringify(config, null, 2))
+    }
+    const { serveStdio } = yield* Effect.promise(() => import("../mcp/stdio.ts"))
+    yield* serveStdio(yield* callerIn(project ?? variables.PROJECT_PATH), version)
+  })
+).pipe(Command.withDescription("Serve MCP over stdio"))
+
+export const demo = <E, R>(start: Effect.Effect<void, E, R>): Command.Command<"demo", {}, {}, E, R> =>
+  Command.make("demo", {}, () => start).pipe(
+    Command.withDescription("Watch a run on a small sample project, with a scripted agent")
+  )

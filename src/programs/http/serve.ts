@@ -1,0 +1,82 @@
+/** The life of the server: it answers until it is told to stop or, if it was started on demand, has been idle too long. */
+import { Clock, Duration, Effect, Latch, type Scope, Stream } from "effect"
+import { HttpServer } from "effect/http"
+import { hostname } from "node:os"
+import type { Caller } from "../../domain/api/runs.ts"
+import { type Health, type ServerInfo, urlOf } from "../../domain/api/server.ts"
+import type { ServerUnavailable } from "../../domain/errors.ts"
+import { Dispatcher } from "../../services/run/Dispatcher.ts"
+import { Api, type Operations } from "../../services/system/Api.ts"
+import { Environment } from "../../services/system/Environment.ts"
+import { ServerFiles } from "../../services/system/ServerFiles.ts"
+import { routes } from "./routes.ts"
+
+const IDLE_LIMIT = Duration.minutes(10)
+const IDLE_CHECK = Duration.seconds(30)
+
+/** Steps that are about to finish get this long before they are interrupted, to be repeated at the next start. */
+const DRAIN_LIMIT = Duration.seconds(3)
+
+/** Returns once neither a client nor a run has needed the server for `IDLE_LIMIT`. */
+export const untilIdle = Effect.fnUntraced(function* (isIdle: Effect.Effect<boolean>, lastClientAt: () => number) {
+  let busyAt = yield* Clock.currentTimeMillis
+  while ((yield* Clock.currentTimeMillis) - Math.max(busyAt, lastClientAt()) < Duration.toMillis(IDLE_LIMIT)) {
+    yield* Effect.sleep(IDLE_CHECK)
+    if (!(yield* isIdle)) busyAt = yield* Clock.currentTimeMillis
+  }
+})
+
+export interface ServeOptions<R> {
+  readonly host: string
+  readonly onDemand: boolean
+  readonly caller: Caller
+  onListening(info: ServerInfo): Effect.Effect<void, never, R>
+}
+
+export const serve = Effect.fnUntraced(function* <R>({
+  caller,
+  host,
+  onDemand,
+  onListening
+}: ServeOptions<R>): Effect.fn.Return<
+  void,
+  ServerUnavailable,
+  Api | Dispatcher | Environment | ServerFiles | HttpServer.HttpServer | Scope.Scope | R
+> {
+  const server = yield* HttpServer.HttpServer
+  const dispatcher = yield* Dispatcher
+  const files = yield* ServerFiles
+  const { version } = yield* Environment
+  const operations = yield* Api
+  const drained = yield* Latch.make()
+  let status: Health["status"] = "ok"
+  let lastClientAt = 0
+
+  const api: Operations = {
+    ...operations,
+    watch: (payload) => Stream.interruptWhen(operations.watch(payload), drained.await)
+  }
+  yield* server.serve(
+    yield* routes({
+      api,
+      caller,
+      token: yield* files.token,
+      hostNames: [host.toLowerCase(), hostname().toLowerCase()],
+      health: Effect.map(dispatcher.isIdle, (idle) => ({ status, pid: process.pid, version, idle })),
+      onClient: Effect.map(Clock.currentTimeMillis, (now) => void (lastClientAt = now))
+    })
+  )
+  yield* Effect.addFinalizer(() =>
+    Effect.gen(function* () {
+      status = "stopping"
+      yield* Effect.timeoutOption(dispatcher.drain, DRAIN_LIMIT)
+      yield* drained.open
+    })
+  )
+
+  const port = "port" in server.address ? server.address.port : 0
+  const info = { url: urlOf({ host, port }), grpc: null, pid: process.pid, version }
+  yield* files.announce(info)
+  yield* onListening(info)
+  yield* onDemand ? untilIdle(dispatcher.isIdle, () => lastClientAt) : Effect.never
+})

@@ -1,0 +1,31 @@
+/** MCP over Streamable HTTP. There are no sessions: each request is answered on its own. */
+import { WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js"
+import { Effect, type Scope } from "effect"
+import { HttpServerRequest, HttpServerResponse } from "effect/http"
+import type { Caller } from "../../domain/api/runs.ts"
+import type { Api } from "../../services/system/Api.ts"
+import { connectMcp } from "./server.ts"
+
+const PARSE_ERROR = {
+  jsonrpc: "2.0",
+  id: null,
+  error: { code: -32_700, message: "The body is not JSON, or is too large." }
+}
+
+export const answerMcp = Effect.fnUntraced(
+  function* (caller: Caller, version: string) {
+    const request = yield* HttpServerRequest.HttpServerRequest
+    const parsedBody = yield* request.json
+    const transport = new WebStandardStreamableHTTPServerTransport({ enableJsonResponse: true })
+    yield* connectMcp(transport, caller, version)
+    const head = new Request(`http://localhost${request.url}`, { method: request.method, headers: request.headers })
+    return HttpServerResponse.fromWeb(yield* Effect.promise(() => transport.handleRequest(head, { parsedBody })))
+  },
+  (
+    answer
+  ): Effect.Effect<
+    HttpServerResponse.HttpServerResponse,
+    never,
+    Api | HttpServerRequest.HttpServerRequest | Scope.Scope
+  > => Effect.orElseSucceed(answer, () => HttpServerResponse.jsonUnsafe(PARSE_ERROR, { status: 400 }))
+)

@@ -1,0 +1,139 @@
+/** The user's operations, carried out against the engine in this process. */
+import { Effect, Layer, Option, Queue, Stream } from "effect"
+import { addUsage, tokensOf } from "../../domain/agent/usage.ts"
+import type { RunUpdate } from "../../domain/api/runs.ts"
+import { Refused, type RickError, type StoreFailed } from "../../domain/errors.ts"
+import { replay } from "../../domain/run/evolve.ts"
+import { tokenReport } from "../../domain/run/history.ts"
+import { isActive, type Run } from "../../domain/run/run.ts"
+import { type RunStatus, statusOf, type StepView } from "../../domain/run/status.ts"
+import { shortId, suggest } from "../../domain/text.ts"
+import { checkpointRef } from "../../domain/workspace/commit.ts"
+import { Catalog } from "../../services/run/Catalog.ts"
+import { Dispatcher } from "../../services/run/Dispatcher.ts"
+import { EventBus } from "../../services/run/EventBus.ts"
+import { EventStore } from "../../services/run/EventStore.ts"
+import { Workflows } from "../../services/run/Workflows.ts"
+import { Api } from "../../services/system/Api.ts"
+import { Git } from "../../services/workspace/Git.ts"
+
+/** How often a watcher hears what running steps are doing. */
+const ACTIVITY_INTERVAL = "250 millis"
+
+const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/
+
+const make = Effect.gen(function* () {
+  const workflows = yield* Workflows
+  const store = yield* EventStore
+  const bus = yield* EventBus
+  const dispatcher = yield* Dispatcher
+  const catalog = yield* Catalog
+  const git = yield* Git
+
+  const unknownRun = (id: string): Refused =>
+    new Refused({ message: `There is no run "${id}". List the runs with \`rick status\`.` })
+
+  const resolve = Effect.fnUntraced(function* (prefix: string): Effect.fn.Return<string, Refused | StoreFailed> {
+    const typed = prefix.trim().toLowerCase()
+    const [id, ...others] = typed === "" ? [] : yield* store.idsStartingWith(typed)
+    if (id === undefined) return yield* unknownRun(prefix)
+    if (others.length === 0) return id
+    return yield* new Refused({
+      message: `"${prefix}" starts several runs: ${[id, ...others].map(shortId).join(", ")}. Type more of it.`
+    })
+  })
+
+  const withActivity = (status: RunStatus): RunStatus => {
+    const show = (step: StepView): StepView => {
+      const { doing = null, usage } =
+        (step.status === "running" && dispatcher.activity(status.workflow_id, step.id)) || {}
+      const spent = usage && step.usage && tokensOf(usage) > 0 ? addUsage(step.usage, usage) : step.usage
+      return { ...step, summary: doing ?? step.summary, usage: spent }
+    }
+    return { ...status, steps: status.steps.map(show) }
+  }
+
+  const status = Effect.fnUntraced(function* (prefix: string): Effect.fn.Return<RunStatus, Refused | StoreFailed> {
+    const found = yield* store.status(yield* resolve(prefix))
+    return found ? withActivity(found) : yield* unknownRun(prefix)
+  })
+
+  const watch = Effect.fnUntraced(function* (prefix: string) {
+    const id = yield* resolve(prefix)
+    const published = yield* bus.subscribe(id)
+    const past = yield* store.stream(id)
+    const first = replay(past)
+    if (first === undefined) return yield* unknownRun(prefix)
+    const next = Effect.fnUntraced(function* (seen: Run) {
+      yield* Effect.timeoutOption(Queue.peek(published), ACTIVITY_INTERVAL)
+      const decisions = (yield* Queue.clear(published)).filter(({ run }) => run.version > seen.version)
+      const run = decisions.at(-1)?.run ?? seen
+      const update: RunUpdate = {
+        status: withActivity(statusOf(run)),
+        events: decisions.flatMap(({ events }) => events)
+      }
+      return [[update], isActive(run) ? Option.some(run) : Option.none()] as const
+    })
+    const later = isActive(first) ? Stream.paginate(first, next) : Stream.empty
+    return Stream.prepend(later, [{ status: withActivity(statusOf(first)), events: past }]).pipe(
+      Stream.changesWith((a, b) => b.events.length === 0 && JSON.stringify(a.status) === JSON.stringify(b.status))
+    )
+  })
+
+  const diff = Effect.fnUntraced(function* (prefix: string, stat: boolean): Effect.fn.Return<string, RickError> {
+    const { base, repo, tree, workflow_id } = yield* status(prefix)
+    if (repo === null || base === null || tree === null) return ""
+    // A step that was cut short has left a checkpoint that is newer than the run's tree.
+    const { plan, steps } = yield* workflows.get(workflow_id)
+    const cutShort = steps.find(
+      (step) => step.role === "edit" && step.attempt > 0 && step.verdict === undefined && step.status !== "passed"
+    )
+    const format = stat ? ["--stat=100"] : ["-p", "--binary"]
+    const between = (to: string): ReturnType<typeof git> =>
+      git(plan.repo?.git_dir ?? repo, ["diff-tree", "-r", "-M", ...format, base, to, "--"])
+    const targets = [...(cutShort ? [checkpointRef(workflow_id, cutShort)] : []), tree]
+    return yield* Effect.mapError(
+      Effect.firstSuccessOf(targets.map(between)),
+      ({ message }) => new Refused({ message })
+    )
+  })
+
+  /** Outside a repository there are only the user's and the built-in workflows. */
+  const rootOf = (project: string | undefined): Effect.Effect<string | undefined> =>
+    project === undefined
+      ? Effect.succeed(undefined)
+      : Effect.orElseSucceed(git(project, ["rev-parse", "--show-toplevel"]), () => undefined)
+
+  return Api.of({
+    start: ({ command_id, request }) =>
+      command_id === undefined || UUID.test(command_id)
+        ? workflows.start(request, command_id)
+        : new Refused({ message: "The command id becomes the run's id, so it must be a lower-case UUID." }),
+    control: ({ command_id, control, id }) =>
+      Effect.flatMap(resolve(id), (run) => workflows.control(run, control, command_id)),
+    status: ({ id }) => status(id),
+    watch: ({ id }) => Stream.unwrap(watch(id)),
+    list: ({ filter, ...paging }) =>
+      Effect.map(store.list(filter, paging), (page) => ({ ...page, items: page.items.map(withActivity) })),
+    timeline: ({ id }) => Effect.flatMap(resolve(id), (run) => store.history("timeline", run)),
+    tokens: ({ id }) => Effect.flatMap(resolve(id), (run) => Effect.map(store.history("tokens", run), tokenReport)),
+    verdicts: ({ id }) => Effect.flatMap(resolve(id), (run) => store.history("verdicts", run)),
+    events: ({ id, ...paging }) =>
+      id === undefined
+        ? store.events(undefined, paging)
+        : Effect.flatMap(resolve(id), (run) => store.events(run, paging)),
+    logs: Effect.fnUntraced(function* ({ id, kind, step, ...paging }) {
+      const { steps, workflow_id } = yield* status(id)
+      const known = steps.map((each) => each.id)
+      if (step === undefined || known.includes(step)) return yield* store.texts(workflow_id, { step, kind }, paging)
+      return yield* new Refused({ message: `The run has no step "${step}". ${suggest(step, known)}` })
+    }),
+    diff: ({ id, stat }) => diff(id, stat),
+    workflows: ({ project }) => Effect.flatMap(rootOf(project), catalog.list),
+    workflow: ({ dag, project }) => Effect.flatMap(rootOf(project), (root) => catalog.workflow(dag, root)),
+    validate: ({ file, project }) => Effect.flatMap(rootOf(project), (root) => catalog.validate(file, root))
+  })
+})
+
+export const layer: Layer.Layer<Api, never, Workflows | EventStore | EventBus | Dispatcher | Catalog | Git> =
+  Layer.effect(Api, make)

@@ -1,0 +1,108 @@
+/** What every step that uses an agent shares: choosing the backend, asking, and accounting for the call. */
+import { Clock, Effect } from "effect"
+import { type Brief, promptFor } from "../../domain/agent/prompt.ts"
+import { unknownUsage } from "../../domain/agent/usage.ts"
+import type { Refused } from "../../domain/errors.ts"
+import type { Plan } from "../../domain/run/plan.ts"
+import { backendOf } from "../../domain/settings/settings.ts"
+import type { Step } from "../../domain/workflow/definition.ts"
+import { type AgentFailed, type AgentProgress, Backends } from "../../services/agent/Backends.ts"
+import { NeedsPerson, type StepContext, type StepError, StepFailed, StepWaits } from "../../services/run/Handlers.ts"
+import { Environment } from "../../services/system/Environment.ts"
+
+export type AgentServices = Backends | Environment
+
+/** A reset time that has already passed must not turn into a tight loop. */
+const SHORTEST_QUOTA_WAIT_MS = 60_000
+
+export const prepareAgent = Effect.fnUntraced(function* (
+  plan: Plan,
+  step: Step
+): Effect.fn.Return<Plan, Refused, Backends> {
+  const { settings } = plan
+  const backend = yield* (yield* Backends).choose(backendOf(settings, step.id), settings, plan.repo?.path)
+  return settings.steps[step.id]?.backend === undefined ? { ...plan, settings: { ...settings, backend } } : plan
+})
+
+const consequence = (backend: string, { kind, message, resetsAt }: AgentFailed, now: number): StepError => {
+  if (kind === "quota" && resetsAt !== undefined) {
+    return new StepWaits({
+      message,
+      backend,
+      until: new Date(Math.max(resetsAt, now + SHORTEST_QUOTA_WAIT_MS)).toISOString()
+    })
+  }
+  if (kind === "quota")
+    return new NeedsPerson({ message: `${backend} has no quota left (${message}). Wait for it, or add more.` })
+  return kind === "auth"
+    ? new NeedsPerson({ message })
+    : new StepFailed({ message, transient: kind === "transient" || kind === "idle" })
+}
+
+export interface Question extends Pick<Brief, "change" | "commands"> {
+  /** Added at the end of the prompt. */
+  readonly reminder?: string
+}
+
+export interface Answer {
+  readonly text: string
+  readonly denied: ReadonlyArray<string>
+}
+
+export const askAgent = Effect.fnUntraced(function* (
+  context: StepContext,
+  { reminder, ...question }: Question = {}
+): Effect.fn.Return<Answer, StepError, AgentServices> {
+  const { run, step } = context
+  const { repo, settings } = run.plan
+  const backends = yield* Backends
+  const backend = backendOf(settings, step.id) ?? (yield* backends.choose(undefined, settings, repo?.path))
+  const brief = promptFor({ ...question, persona: yield* context.persona, run, step, inputs: yield* context.inputs })
+  const prompt = reminder === undefined ? brief : `${brief}\n\n${reminder}`
+  yield* context.log(prompt, "prompt")
+
+  let usage = unknownUsage
+  const denied: Array<string> = []
+  const onProgress = (progress: AgentProgress): Effect.Effect<void> => {
+    switch (progress.type) {
+      case "conversation":
+        // Without it a repeat starts afresh, which is no reason to stop now.
+        return Effect.catch(context.record({ type: "conversation", conversation: progress.id }), Effect.logWarning)
+      case "activity": {
+        const text = progress.text.replaceAll(`${run.workspace}/`, "")
+        return Effect.andThen(context.log(text), context.progress({ doing: text }))
+      }
+      case "usage":
+        usage = progress.usage
+        return context.progress({ usage })
+      case "denied":
+        denied.push(progress.tool)
+        return context.log(`Denied: ${progress.tool}`)
+    }
+  }
+  const account = Effect.suspend(() => context.record({ type: "usage", backend, usage, denied })).pipe(
+    Effect.andThen(context.progress({ usage: unknownUsage }))
+  )
+
+  const request = {
+    backend,
+    model: settings.steps[step.id]?.model,
+    prompt,
+    cwd: run.workspace ?? repo?.path ?? (yield* Environment).cwd,
+    access: step.role === "edit" ? "edit" : "read",
+    allow: question.commands ?? [],
+    conversation: step.conversation,
+    run: run.id,
+    step: step.id,
+    round: step.round,
+    project: repo?.path,
+    settings
+  } as const
+  const text = yield* backends.ask(request, onProgress).pipe(
+    Effect.catch((failure) =>
+      Effect.flatMap(Clock.currentTimeMillis, (now) => Effect.fail(consequence(backend, failure, now)))
+    ),
+    Effect.onExit(() => account)
+  )
+  return { text, denied }
+})

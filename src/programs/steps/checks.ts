@@ -1,0 +1,126 @@
+/** Steps that run commands in the sandbox, on a clean copy of the tree: `quality-gate`, and any step with `run`. */
+import { Duration, Effect, Semaphore } from "effect"
+import { stripVTControlCharacters } from "node:util"
+import { redact } from "../../domain/capture/redact.ts"
+import { Refused } from "../../domain/errors.ts"
+import { excerpt } from "../../domain/review/excerpt.ts"
+import { failing, type Finding, passing } from "../../domain/review/verdict.ts"
+import type { Plan } from "../../domain/run/plan.ts"
+import { RUN_HANDLER } from "../../domain/workflow/resolve.ts"
+import {
+  type Handler,
+  NeedsPerson,
+  type StepContext,
+  type StepError,
+  type StepResult
+} from "../../services/run/Handlers.ts"
+import { type Check, Sandbox } from "../../services/workspace/Sandbox.ts"
+import { Workspaces } from "../../services/workspace/Workspaces.ts"
+import { workplaceOf } from "./site.ts"
+
+/** Past this many characters a log keeps its start and its end. */
+const LOG_LIMIT = 8_000_000
+const LAST_LINES = 2000
+
+/** For `gate.serial`: checks that share something outside the sandbox, such as a database, take turns. */
+const turn = Semaphore.makeUnsafe(1)
+
+/** Exit codes aside, these mean that a check proved nothing. */
+const NOTHING_RAN = /^Ran 0 tests in /m
+
+const runCheck = Effect.fnUntraced(function* (context: StepContext, name: string, check: Check) {
+  const sandbox = yield* Sandbox
+  const start: Array<string> = []
+  const end: Array<string> = []
+  let size = 0
+  const keep = (line: string): void => {
+    size += line.length + 1
+    if (size <= LOG_LIMIT) start.push(line)
+    else if (end.push(line.slice(-LAST_LINES)) > LAST_LINES) end.shift()
+  }
+  const text = (): string => stripVTControlCharacters([...start, ...(end.length > 0 ? ["[…]", ...end] : [])].join("\n"))
+
+  yield* context.progress({ doing: `$ ${check.command}` })
+  yield* context.log(`$ ${check.command}`)
+  const limit = check.settings.timeouts.check
+  const code = yield* sandbox
+    .run(check, (line) => Effect.sync(() => keep(line)))
+    .pipe(
+      Effect.timeoutOrElse({ duration: limit, orElse: () => Effect.succeed(undefined) }),
+      Effect.ensuring(Effect.suspend(() => (size > 0 ? context.log(text()) : Effect.void)))
+    )
+  const output = text()
+  if (code === 0 && !NOTHING_RAN.test(output)) return { name, output }
+  if (output.startsWith("bwrap: "))
+    return yield* new NeedsPerson({
+      message: `The sandbox did not start (${excerpt(output, 500)}). Check the \`gate\` settings.`
+    })
+  const ending =
+    code === undefined
+      ? `did not finish in ${Duration.format(Duration.millis(limit))}`
+      : code === 0
+        ? "ran no tests"
+        : `exited with ${code}`
+  const finding: Finding = {
+    severity: "major",
+    description: `\`${check.command}\` ${ending}:\n${excerpt(redact(output))}`
+  }
+  return { name, output, finding }
+})
+
+const runChecks = Effect.fnUntraced(
+  function* (context: StepContext, checks: Readonly<Record<string, string>>) {
+    const site = yield* workplaceOf(context)
+    const cwd = yield* (yield* Workspaces).cleanCopy(site, site.tree)
+    const all = Effect.forEach(Object.entries(checks), ([name, command]) =>
+      runCheck(context, name, { ...site, command, cwd })
+    )
+    const results = yield* site.settings.gate.serial ? turn.withPermit(all) : all
+    const failed = results.filter((result) => result.finding !== undefined)
+    const names = (failed.length > 0 ? failed : results).map((result) => result.name).join(", ")
+    const findings = failed.flatMap((result) => result.finding ?? [])
+    const verdict =
+      failed.length > 0
+        ? { verdict: "fail" as const, summary: `Failed: ${names}`, findings }
+        : passing(`Passed: ${names}`)
+    return {
+      verdict,
+      output:
+        context.step.role === "plain" ? excerpt(redact(results.map((result) => result.output).join("\n"))) : undefined
+    }
+  },
+  Effect.catchTags({
+    SetupFailed: ({ message }): Effect.Effect<StepResult> =>
+      Effect.succeed({ verdict: failing("Setup fails in a clean checkout", message) }),
+    SandboxUnavailable: ({ message }): Effect.Effect<never, StepError> =>
+      new NeedsPerson({ message: `The checks could not run. ${message}` })
+  })
+)
+
+const probe = (plan: Plan): ReturnType<NonNullable<Handler<Sandbox>["prepare"]>> =>
+  Effect.as(
+    Sandbox.use((sandbox) => sandbox.probe(plan.settings)),
+    plan
+  )
+
+export const qualityGate: Handler<Sandbox | Workspaces> = {
+  name: "quality-gate",
+  role: "judge",
+  needs: "workspace",
+  prepare: (plan) =>
+    Object.keys(plan.settings.checks ?? {}).length > 0
+      ? probe(plan)
+      : new Refused({
+          message:
+            `Cannot start: no tests or other checks were found in ${plan.repo?.path}. ` +
+            "Add `checks: { test: YOUR COMMAND }` to .rick/config.yaml, or use --dag develop-only, which runs none."
+        }),
+  run: (context) => runChecks(context, context.run.plan.settings.checks ?? {})
+}
+
+export const run: Handler<Sandbox | Workspaces> = {
+  name: RUN_HANDLER,
+  needs: "workspace",
+  prepare: probe,
+  run: (context) => runChecks(context, { [context.step.id]: context.step.run ?? "false" })
+}

@@ -1,0 +1,46 @@
+/** The `developer` step: an agent edits the workspace, and whatever it leaves there is checkpointed. */
+import { Effect } from "effect"
+import { failing } from "../../domain/review/verdict.ts"
+import type { Handler, StepResult } from "../../services/run/Handlers.ts"
+import { Workspaces } from "../../services/workspace/Workspaces.ts"
+import { type AgentServices, askAgent, prepareAgent } from "./agent.ts"
+import { workplaceOf } from "./site.ts"
+
+const READ_ONLY_GIT = ["status", "diff", "log", "show", "blame", "ls-files"].map((command) => `git ${command}`)
+
+export const developer: Handler<AgentServices | Workspaces> = {
+  name: "developer",
+  role: "edit",
+  persona: "developer",
+  needs: "workspace",
+  prepare: prepareAgent,
+  run: Effect.fnUntraced(function* (context) {
+    const site = yield* workplaceOf(context)
+    const workspaces = yield* Workspaces
+    const checkpoint = workspaces.checkpoint(site, context.step)
+    const commands = [
+      ...new Set([...Object.values(site.settings.checks ?? {}), ...site.settings.allow, ...READ_ONLY_GIT])
+    ]
+
+    // Work that was cut short is kept too.
+    const { denied, text } = yield* Effect.onError(askAgent(context, { commands }), () =>
+      Effect.catch(checkpoint, Effect.logWarning)
+    )
+    const tree = yield* checkpoint
+    if (tree === site.tree && denied.length > 0) {
+      const description = `These were not permitted: ${denied.join("; ")}. Do the task with the commands that you may run.`
+      return { output: text, tree, verdict: failing("Nothing was changed, because tools were denied", description) }
+    }
+    return yield* workspaces.updateDependencies(site, site.tree, tree).pipe(
+      Effect.flatMap((updated) => (updated ? checkpoint : Effect.succeed(tree))),
+      Effect.map((latest): StepResult => ({ output: text, tree: latest })),
+      Effect.catchTag("SetupFailed", ({ message }) =>
+        Effect.map(checkpoint, (latest) => ({
+          output: text,
+          tree: latest,
+          verdict: failing("The dependencies no longer install", message)
+        }))
+      )
+    )
+  })
+}

@@ -1,0 +1,92 @@
+/** Steps in which an agent reads and does not write: `reviewer`, `qa`, and any step with a `persona`. */
+import { Effect } from "effect"
+import { ASK_AGAIN, type Change } from "../../domain/agent/prompt.ts"
+import { readVerdict } from "../../domain/review/readVerdict.ts"
+import { PERSONA_HANDLER } from "../../domain/workflow/resolve.ts"
+import { affectsChecks } from "../../domain/workspace/paths.ts"
+import {
+  type Handler,
+  NeedsPerson,
+  type StepContext,
+  type StepError,
+  type StepResult
+} from "../../services/run/Handlers.ts"
+import { Git, type GitFailed } from "../../services/workspace/Git.ts"
+import { Workspaces } from "../../services/workspace/Workspaces.ts"
+import { type AgentServices, askAgent, prepareAgent } from "./agent.ts"
+import { type Workplace, workplaceOf } from "./site.ts"
+
+type Services = AgentServices | Workspaces | Git
+
+const changeIn = Effect.fnUntraced(function* ({
+  repo,
+  settings,
+  tree
+}: Workplace): Effect.fn.Return<Change, GitFailed, Git> {
+  const git = yield* Git
+  const diff = (...format: ReadonlyArray<string>): Effect.Effect<string, GitFailed> =>
+    git(repo.path, ["diff-tree", "-r", ...format, repo.base_tree, tree])
+  const [names, stat, patch] = yield* Effect.all(
+    [diff("-z", "--name-only"), diff("-M", "--stat=120"), diff("-M", "-p", "-U8")],
+    { concurrency: 3 }
+  )
+  const commands = Object.values(settings.checks ?? {}).join(" ")
+  return {
+    stat,
+    patch,
+    sensitive: names.split("\0").filter((name) => name !== "" && (affectsChecks(name) || commands.includes(name)))
+  }
+})
+
+const verdictFrom = Effect.fnUntraced(function* (
+  context: StepContext,
+  change?: Change
+): Effect.fn.Return<StepResult, StepError, AgentServices> {
+  for (const reminder of [undefined, ASK_AGAIN]) {
+    const { text } = yield* askAgent(context, { change, reminder })
+    const verdict = readVerdict(text)
+    if (verdict) return { output: text, verdict }
+    yield* context.log(`No readable verdict in this answer:\n${text}`)
+  }
+  return yield* new NeedsPerson({
+    message: "The agent was asked twice and gave no readable verdict. Read its answers with `rick logs`."
+  })
+})
+
+const judge = Effect.fnUntraced(function* (context: StepContext): Effect.fn.Return<StepResult, StepError, Services> {
+  if (context.run.workspace === undefined) return yield* verdictFrom(context)
+  const site = yield* workplaceOf(context)
+  const workspaces = yield* Workspaces
+  const [before, change] = yield* Effect.all([workspaces.snapshot(site), changeIn(site)], { concurrency: 2 })
+  if (before !== site.tree) return { tree: yield* workspaces.checkpoint(site, context.step) }
+
+  const result = yield* verdictFrom(context, change)
+  const after = yield* workspaces.snapshot(site)
+  if (after === site.tree) return { ...result, tree: after }
+  const files = yield* (yield* Git)(site.repo.path, ["diff-tree", "-r", "--name-only", site.tree, after])
+  return yield* new NeedsPerson({
+    message:
+      `Files changed during this read-only step (${files.split("\n").slice(0, 10).join(", ")}), so its verdict does not count. ` +
+      `Undo that in ${site.workspace}, or leave it to be judged as part of the change.`
+  })
+})
+
+const judging = (name: string): Handler<Services> => ({
+  name,
+  role: "judge",
+  persona: name,
+  prepare: prepareAgent,
+  run: judge
+})
+
+export const reviewer: Handler<Services> = judging("reviewer")
+export const qa: Handler<Services> = judging("qa")
+
+/** A judge where the step has `feedback_to`. Otherwise its answer is advice for the steps after it. */
+export const persona: Handler<Services> = {
+  name: PERSONA_HANDLER,
+  persona: "reviewer",
+  prepare: prepareAgent,
+  run: (context) =>
+    context.step.role === "judge" ? judge(context) : Effect.map(askAgent(context), ({ text }) => ({ output: text }))
+}

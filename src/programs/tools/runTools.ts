@@ -1,0 +1,83 @@
+/** The tools with which an agent starts, inspects and steers runs. Their arguments are flat, as every client needs. */
+import { Schema } from "effect"
+import { Tool, Toolkit } from "effect/ai"
+import { RickError } from "../../domain/errors.ts"
+import { StatusName } from "../../domain/run/status.ts"
+
+const text = (description: string): Schema.optionalKey<Schema.String> =>
+  Schema.optionalKey(Schema.String.annotate({ description }))
+
+const count = (minimum: number, maximum: number, description: string): Schema.optionalKey<Schema.Int> =>
+  Schema.optionalKey(Schema.Int.check(Schema.isBetween({ minimum, maximum })).annotate({ description }))
+
+const result = { success: Schema.Record(Schema.String, Schema.Unknown), failure: RickError }
+
+export const RunWorkflow = Tool.make("rick_run_workflow", {
+  description:
+    "Start a run that takes a coding task through development, review and tests to a commit on a new branch. " +
+    "It works in its own worktree, from the last commit. Returns workflow_id at once; follow it with rick_workflow_inspect.",
+  parameters: Schema.Struct({
+    prompt: text("The task, complete enough for someone who has not seen this conversation"),
+    dag: text("The workflow: workspace-dev (default), develop-only (no QA or tests), or the project's own"),
+    repo: text("The repository's absolute path, or its name under RICK_REPOS_PATH. Default: the current project"),
+    ticket: text("A ticket key, for the branch name, the commit and finding the run"),
+    source: text("Where the task came from, for finding the run"),
+    branch: text("The name of the new branch"),
+    base: text("The branch, tag or commit to start from. Default: HEAD"),
+    backend: text("The agent backend")
+  }),
+  ...result
+})
+  .annotate(Tool.Destructive, false)
+  .annotate(Tool.OpenWorld, true)
+
+export const RUN_PANELS = ["status", "timeline", "tokens", "verdicts", "output"] as const
+
+export const WorkflowInspect = Tool.make("rick_workflow_inspect", {
+  description:
+    "Look at one run, or without workflow_id list runs and events. Returns one key per panel, and next_cursor if there is more.",
+  parameters: Schema.Struct({
+    workflow_id: text("A run's id, or a unique prefix"),
+    include: Schema.optionalKey(
+      Schema.Array(Schema.Literals([...RUN_PANELS, "list", "events"])).annotate({
+        description: "Panels. Default: status, or list without an id. Only list and events work without one"
+      })
+    ),
+    persona: text("Limit timeline, verdicts and output to this step"),
+    ticket: text("Filter the list"),
+    source: text("Filter the list"),
+    repo: text("Filter the list, by absolute path"),
+    status: Schema.optionalKey(StatusName.annotate({ description: "Filter the list" })),
+    limit: count(1, 100, "Items per page. Default: 20"),
+    cursor: text("next_cursor from the last call"),
+    wait_seconds: count(0, 3600, "First wait for the run to end or pause, for this long and at most 45 s")
+  }),
+  ...result
+})
+  .annotate(Tool.Readonly, true)
+  .annotate(Tool.Destructive, false)
+  .annotate(Tool.Idempotent, true)
+  .annotate(Tool.OpenWorld, false)
+
+export const WorkflowControl = Tool.make("rick_workflow_control", {
+  description:
+    "Steer a run. pause lets running steps finish; cancel ends them and keeps the work; retry continues a failed or cancelled run.",
+  parameters: Schema.Struct({
+    workflow_id: Schema.String.annotate({ description: "A run's id, or a unique prefix" }),
+    action: Schema.Literals(["pause", "resume", "cancel", "retry", "inject_guidance", "approve_hint", "reject_hint"]),
+    reason: text("For pause, cancel and reject_hint"),
+    content: text("For inject_guidance: text for later prompts"),
+    target: text("For inject_guidance: the one step that gets it"),
+    auto_resume: Schema.optionalKey(Schema.Boolean.annotate({ description: "For inject_guidance. Default: true" })),
+    persona: text("For approve_hint and reject_hint: the step"),
+    guidance: text("For approve_hint: text for later prompts"),
+    reject_action: Schema.optionalKey(
+      Schema.Literals(["skip", "fail"]).annotate({ description: "Skip the step, or fail the run (default)" })
+    )
+  }),
+  ...result
+})
+  .annotate(Tool.Destructive, true)
+  .annotate(Tool.OpenWorld, false)
+
+export const RunTools = Toolkit.make(RunWorkflow, WorkflowInspect, WorkflowControl)

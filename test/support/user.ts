@@ -1,0 +1,62 @@
+// A user with an empty home, who drives the built binary. Nothing of this machine's settings or logins is in reach.
+import { spawn } from "node:child_process"
+import { existsSync, mkdirSync, readFileSync } from "node:fs"
+import { join } from "node:path"
+import { onTestFinished } from "vitest"
+import { packageDir, scratch, writeFiles } from "./scratch.ts"
+
+export const binary = join(packageDir, "dist/main.js")
+
+export const newUser = (variables = {}) => {
+  const root = scratch()
+  const home = join(root, "home")
+  mkdirSync(home)
+  const env = {
+    PATH: process.env.PATH,
+    HOME: home,
+    RICK_HOME: join(home, "state"),
+    // No test may reach an agent that happens to be installed.
+    RICK_CLAUDE_BIN: join(root, "no-such-claude"),
+    ...variables
+  }
+
+  /** Starts `rick`. `done` gives its exit code and output, and `json` parses its stdout. */
+  const start = (args, { cwd = root, input = "", env: more = {} } = {}) => {
+    const child = spawn(process.execPath, [binary, ...args], { cwd, env: { ...env, ...more } })
+    const output = { stdout: "", stderr: "" }
+    for (const name of ["stdout", "stderr"])
+      child[name].setEncoding("utf8").on("data", (text) => (output[name] += text))
+    child.stdin.on("error", () => {}).end(input)
+    const done = new Promise((resolve) =>
+      child.on("close", (code) => resolve({ code, ...output, json: () => JSON.parse(output.stdout) }))
+    )
+    onTestFinished(() => void child.kill())
+    return { child, output, done }
+  }
+  const rick = (args, options) => start(args, options).done
+
+  const serverFile = join(env.RICK_HOME, "server.json")
+  onTestFinished(async () => {
+    if (existsSync(serverFile))
+      await new Promise((done) => spawn(process.execPath, [binary, "stop"], { env }).on("close", done))
+  })
+
+  return {
+    root,
+    home,
+    env,
+    start,
+    rick,
+    server: () => JSON.parse(readFileSync(serverFile, "utf8")),
+    token: () => readFileSync(join(env.RICK_HOME, "token"), "utf8"),
+    /** Writes the user's `config.yaml`. JSON is YAML. */
+    configure: (settings) => writeFiles(home, { ".config/rick/config.yaml": JSON.stringify(settings) }),
+    /** A `command` backend made of a shell script. */
+    agent: (script) => {
+      writeFiles(root, { "agent.sh": `#!/bin/sh\n${script}\n` })
+      return { backend: "script", backends: { script: { command: [join(root, "agent.sh")] } } }
+    }
+  }
+}
+
+export const PASS = `echo '{"verdict":"pass"}'`
