@@ -39,6 +39,8 @@ const withoutBlanks = (value: unknown, parent?: string): unknown =>
 const formatIssue = SchemaIssue.makeFormatterStandardSchemaV1({
   leafHook: (issue) => {
     if (issue._tag === "MissingKey") return "This key is required"
+    if (issue._tag === "InvalidType" && issue.ast.annotations?.expected)
+      return `Expected ${issue.ast.annotations.expected}`
     if (issue._tag !== "UnexpectedKey" || !SchemaAST.isObjects(issue.ast)) return SchemaIssue.defaultLeafHook(issue)
     return UNKNOWN_KEY + issue.ast.propertySignatures.map((property) => String(property.name)).join(", ")
   }

@@ -4,7 +4,7 @@
  * Snapshots go through an index and an ignore file of Rick's own, kept beside the worktrees, so nothing that an agent
  * stages, commits or checks out can change what counts as the tree.
  */
-import { Effect, FileSystem, Layer } from "effect"
+import { Array as Arr, Effect, FileSystem, Layer } from "effect"
 import { join } from "node:path"
 import type { StepState } from "../../domain/run/run.ts"
 import { checkpointRef } from "../../domain/workspace/commit.ts"
@@ -53,8 +53,28 @@ const make = Effect.gen(function* () {
       Effect.andThen(explained(fs.remove(pathOf(site, "index.lock"), { force: true })), effect)
     )
 
-  const list = (site: Site, ...which: ReadonlyArray<string>): Effect.Effect<string, GitFailed> =>
-    inWork(site, ["ls-files", "-z", ...which, "--exclude-standard", `--exclude-from=${pathOf(site, "exclude")}`])
+  const newFiles = (site: Site): Effect.Effect<ReadonlyArray<string>, GitFailed> =>
+    inWork(site, [
+      "ls-files",
+      "-z",
+      "--others",
+      "--exclude-standard",
+      `--exclude-from=${pathOf(site, "exclude")}`
+    ]).pipe(
+      // A project's own "!" rule outranks the ignore file, and must not bring a copied secret in.
+      Effect.map((output) =>
+        splitPaths(output).filter((path) => !site.settings.copy.some((name) => `${path}/`.startsWith(join(name, "/"))))
+      )
+    )
+
+  const updateIndex = (
+    site: Site,
+    flags: ReadonlyArray<string>,
+    paths: ReadonlyArray<string>
+  ): Effect.Effect<unknown, GitFailed> =>
+    paths.length === 0
+      ? Effect.void
+      : inWork(site, ["update-index", ...flags, "-z", "--stdin"], `${paths.join("\0")}\0`)
 
   const exclude = (site: Site, patterns: ReadonlyArray<string>): Effect.Effect<void, WorkspaceFailed> =>
     explained(
@@ -65,19 +85,15 @@ const make = Effect.gen(function* () {
     withIndex(
       site,
       Effect.gen(function* () {
-        // Deleted paths go first, so that a file can become a directory and the reverse.
-        const changed = splitPaths(yield* list(site, "--modified", "--others", "-t"))
-          .toSorted((a, b) => Number(a.startsWith("?")) - Number(b.startsWith("?")))
-          .map((entry) => entry.slice(2))
-          // A project's own "!" rule outranks the ignore file, and must not bring a copied secret in.
-          .filter((path) => !site.settings.copy.some((name) => `${path}/`.startsWith(join(name, "/"))))
-        if (changed.length > 0) {
-          yield* inWork(
-            site,
-            ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"],
-            `${changed.join("\0")}\0`
-          )
-        }
+        const [differences, added] = yield* Effect.all(
+          [inWork(site, ["diff-files", "-z", "--name-status"]), newFiles(site)],
+          { concurrency: 2 }
+        )
+        const changes = Arr.chunksOf(splitPaths(differences), 2)
+        const paths = (deleted: boolean): ReadonlyArray<string> =>
+          changes.flatMap(([status, path = ""]) => ((status === "D") === deleted ? [path] : []))
+        yield* updateIndex(site, ["--force-remove"], paths(true))
+        yield* updateIndex(site, ["--add", "--remove", "--replace"], [...paths(false), ...added])
         return yield* inWork(site, ["write-tree"])
       })
     ).pipe(explained)
@@ -88,7 +104,7 @@ const make = Effect.gen(function* () {
   /** Runs setup on `tree`, which the index must hold, and keeps whatever setup adds or changes out of later snapshots. */
   const setUp = Effect.fnUntraced(function* (site: Site, tree: string) {
     if (!site.settings.setup) return
-    const tidy = Effect.flatMap(list(site, "--others"), (made) => exclude(site, splitPaths(made).map(exactly))).pipe(
+    const tidy = Effect.flatMap(newFiles(site), (made) => exclude(site, made.map(exactly))).pipe(
       Effect.andThen(restore(site, tree))
     )
     yield* Effect.onExit(worktrees.runSetup(site, pathOf(site, "work"), site.settings.setup), () => tidy)

@@ -87,5 +87,6 @@ export const inspect = Effect.fnUntraced(function* (
     }
   }
   for (const panel of panels) result[panel] = yield* read(panel)
-  return result
+  // A tool's result is JSON, which has no keys that are present but undefined.
+  return JSON.parse(JSON.stringify(result))
 })

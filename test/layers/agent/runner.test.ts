@@ -1,0 +1,159 @@
+// The runner, with shell scripts as the `command` backend and in the place of the claude CLI.
+import * as NodeServices from "@effect/platform-node/NodeServices"
+import { Effect, Layer } from "effect"
+import { readFileSync } from "node:fs"
+import { join } from "node:path"
+import { describe, expect, it } from "vitest"
+import { mergeSettings } from "../../../src/domain/settings/settings.ts"
+import * as CliBackends from "../../../src/layers/agent/CliBackends.ts"
+import * as FileSettings from "../../../src/layers/system/FileSettings.ts"
+import * as NodeProcesses from "../../../src/layers/system/NodeProcesses.ts"
+import { Backends } from "../../../src/services/agent/Backends.ts"
+import { Environment } from "../../../src/services/system/Environment.ts"
+import { environmentIn } from "../../support/engine.ts"
+import { isAlive, scratch, writeFiles } from "../../support/scratch.ts"
+
+const ask = async (backend, script, { variables, envFile = "", timeouts, env, ...request } = {}) => {
+  const root = writeFiles(scratch(), { agent: `#!/bin/sh\n${script}\n`, "config/env": envFile })
+  const environment = environmentIn(root, { RICK_CLAUDE_BIN: join(root, "agent"), ...variables })
+  const settings = mergeSettings(process.env.PATH, {}, { timeouts, backends: { mine: { command: ["./agent"], env } } })
+  const progress = []
+  const base = {
+    backend,
+    prompt: "hi",
+    cwd: root,
+    project: root,
+    access: "read",
+    allow: [],
+    run: "r",
+    step: "s",
+    round: 2,
+    settings
+  }
+  const layer = CliBackends.layer.pipe(
+    Layer.provide([NodeProcesses.layer(root), FileSettings.layer()]),
+    Layer.provide([NodeServices.layer, Layer.succeed(Environment, environment)])
+  )
+  const result = await Backends.use((backends) =>
+    backends.ask({ ...base, ...request }, (each) => Effect.sync(() => void progress.push(each)))
+  ).pipe(Effect.catch(Effect.succeed), Effect.provide(layer), Effect.runPromise)
+  return { result, progress, pid: () => Number(readFileSync(join(root, "pid"), "utf8")) }
+}
+
+describe("a command", () => {
+  it("takes a 300 KB prompt and gives a 5 MB line", async () => {
+    const { result } = await ask("mine", "wc -c; head -c 5000000 /dev/zero | tr '\\0' x", {
+      prompt: "é".repeat(150_000)
+    })
+    expect(
+      result
+        .trim()
+        .split("\n")
+        .map((line, index) => (index === 0 ? line : line.length))
+    ).toEqual(["300000", 5_000_000])
+  })
+
+  it("need not read its prompt", async () =>
+    expect((await ask("mine", "echo ok", { prompt: "x".repeat(900_000) })).result).toBe("ok"))
+
+  it("fails on a non-zero exit, with what it said", async () => {
+    expect((await ask("mine", "echo answer; echo broken >&2; exit 4")).result).toMatchObject({
+      kind: "crash",
+      message: "The agent exited with 4: broken"
+    })
+  })
+
+  it("gets the run's variables and the keys that its settings name, and no others", async () => {
+    const variables = { GITHUB_TOKEN: "t", ANTHROPIC_API_KEY: "a", HTTPS_PROXY: "p", BOTH: "shell" }
+    const { result } = await ask("mine", "env", {
+      variables,
+      envFile: "\uFEFFMY_KEY=k\r\nexport BOTH=file\r\nOTHER=o\r\n",
+      env: ["MY_KEY", "BOTH"]
+    })
+    expect(result.split("\n")).toEqual(
+      expect.arrayContaining([
+        "RICK_RUN_ID=r",
+        "RICK_STEP=s",
+        "RICK_ROUND=2",
+        "MY_KEY=k",
+        "BOTH=shell",
+        "HTTPS_PROXY=p"
+      ])
+    )
+    expect(result).not.toMatch(/GITHUB_TOKEN|ANTHROPIC|OTHER/)
+  })
+
+  const escape = `node -e 'const c = require("child_process").spawn("sleep", ["600"], { detached: true, stdio: "inherit" }); require("fs").writeFileSync("pid", "" + c.pid); c.unref()'`
+
+  it("leaves no child behind, even one in its own process group", async () => {
+    const { pid, result } = await ask("mine", `${escape}; echo done`)
+    expect([result, isAlive(pid())]).toEqual(["done", false])
+  })
+
+  it("is ended at its deadline, even if it ignores the request", async () => {
+    const { pid, result } = await ask("mine", "echo $$ > pid; trap '' TERM; sleep 600", { timeouts: { step: 500 } })
+    expect([result.kind, isAlive(pid())]).toEqual(["timeout", false])
+  })
+})
+
+describe("claude", () => {
+  const say = (...events) => events.map((event) => `cat <<'END'\n${JSON.stringify(event)}\nEND`).join("\n")
+  const usage = { input_tokens: 100, cache_creation_input_tokens: 50, cache_read_input_tokens: 800, output_tokens: 7 }
+  const result = (more) => ({ type: "result", is_error: false, result: "Done.", usage, total_cost_usd: 0.5, ...more })
+  const toolUse = {
+    type: "assistant",
+    message: { id: "m", content: [{ type: "tool_use", id: "t", name: "Bash", input: { command: "npm test" } }] }
+  }
+
+  it("reports its conversation, tools, denials and usage", async () => {
+    const denials = [{ tool_name: "Bash", tool_input: { command: "curl x" } }]
+    const script = `echo not json\n${say({ type: "system", subtype: "init", session_id: "c1" }, toolUse, result({ permission_denials: denials }))}`
+    const { progress, result: answer } = await ask("claude", script)
+    expect(answer).toBe("Done.")
+    expect(progress).toEqual(
+      expect.arrayContaining([
+        { type: "conversation", id: "c1" },
+        { type: "activity", text: "Bash npm test" },
+        { type: "denied", tool: "curl x" },
+        { type: "usage", usage: { input: 150, cached: 800, output: 7, usd: 0.5 } }
+      ])
+    )
+  })
+
+  it("gets its own variables from the shell, and no key from the env file", async () => {
+    const script = `printf '{"type":"result","is_error":false,"result":"%s"}\\n' "$ANTHROPIC_BASE_URL,$ANTHROPIC_API_KEY"`
+    expect(
+      (await ask("claude", script, { variables: { ANTHROPIC_BASE_URL: "u" }, envFile: "ANTHROPIC_API_KEY=k" })).result
+    ).toBe("u,")
+  })
+
+  it.each([
+    ["auth", say(result({ is_error: true, api_error_status: 401 }))],
+    ["transient", say(result({ is_error: true, api_error_status: 529 }))],
+    ["quota", say(result({ result: "You've hit your 5-hour limit · resets 11:24am (UTC)" }))],
+    ["crash", "exit 0"],
+    ["idle", "sleep 600"]
+  ])("tells a failure of the kind %s", async (kind, script) => {
+    expect((await ask("claude", script, { timeouts: kind === "idle" ? { idle: 300 } : {} })).result).toMatchObject({
+      kind
+    })
+  })
+
+  it("is not idle while a tool runs", async () => {
+    expect(
+      (await ask("claude", `${say(toolUse)}\nsleep 1.6\n${say(result())}`, { timeouts: { idle: 1000 } })).result
+    ).toBe("Done.")
+  })
+
+  it("keeps the result of a process that never exits", async () => {
+    const { pid, result: answer } = await ask("claude", `echo $$ > pid\n${say(result())}\nsleep 600`, {
+      timeouts: { step: 1000 }
+    })
+    expect([answer, isAlive(pid())]).toEqual(["Done.", false])
+  })
+
+  it("starts afresh when the conversation is gone", async () => {
+    const script = `case "$*" in *--resume*) echo "No conversation found with session ID: c1" >&2; exit 1;; esac\n${say(result())}`
+    expect((await ask("claude", script, { conversation: "c1" })).result).toBe("Done.")
+  })
+})

@@ -1,0 +1,116 @@
+// The official MCP client against the built binary.
+import { Client } from "@modelcontextprotocol/sdk/client/index.js"
+import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js"
+import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js"
+import { existsSync } from "node:fs"
+import { join } from "node:path"
+import { expect, it, onTestFinished } from "vitest"
+import { git, makeRepo } from "../../support/scratch.ts"
+import { binary, newUser, PASS } from "../../support/user.ts"
+
+const stdio = (user, args = []) =>
+  new StdioClientTransport({ command: process.execPath, args: [binary, "mcp", ...args], env: user.env, cwd: user.root })
+
+const http = (path) => async (user) => {
+  await user.rick(["status"])
+  return new StreamableHTTPClientTransport(new URL(user.server().url + path), {
+    requestInit: { headers: { authorization: `Bearer ${user.token()}` } }
+  })
+}
+
+const connect = async (transportFor) => {
+  const user = newUser()
+  const repo = makeRepo(join(user.root, "project"), { "a.txt": "" })
+  const script = `case $RICK_STEP$RICK_ROUND in developer*) echo $RICK_ROUND > a.txt; echo Edited;; reviewer1) echo '{"verdict":"fail"}';; *) ${PASS};; esac`
+  user.configure({ ...user.agent(script), max_iterations: 0 })
+  const client = new Client({ name: "test", version: "1" })
+  await client.connect(await transportFor(user, repo))
+  onTestFinished(() => client.close())
+  const call = async (name, args) => {
+    const { content, isError, structuredContent } = await client.callTool({ name, arguments: args })
+    if (isError) return content[0].text
+    expect(JSON.parse(content[0].text)).toEqual(structuredContent)
+    return structuredContent
+  }
+  return { user, repo, client, call }
+}
+
+it.each([
+  ["stdio", (user) => stdio(user)],
+  ["Streamable HTTP", http("/mcp")]
+])("starts, steers and inspects a run over %s", async (_name, transportFor) => {
+  const { call, repo } = await connect(transportFor)
+  const { workflow_id } = await call("rick_run_workflow", {
+    prompt: "Fix a",
+    repo,
+    dag: "develop-only",
+    ticket: "T-1",
+    base: null,
+    branch: ""
+  })
+  const inspect = (args) => call("rick_workflow_inspect", { workflow_id, ...args })
+  expect((await inspect({ wait_seconds: 40 })).status).toMatchObject({
+    status: "paused",
+    waiting_on: expect.stringContaining("reviewer")
+  })
+
+  expect(
+    await call("rick_workflow_control", { workflow_id, action: "inject_guidance", content: "Try again" })
+  ).toMatchObject({ status: "running" })
+  const panels = await inspect({
+    wait_seconds: 40,
+    include: ["status", "timeline", "tokens", "verdicts", "output"],
+    persona: "reviewer"
+  })
+  expect(panels).toMatchObject({
+    status: { status: "completed", commit: git(repo, "rev-parse", "rick/t-1-fix-a") },
+    timeline: [{ round: 1 }, { round: 2 }],
+    tokens: { by_backend: { script: { usd: null } } },
+    verdicts: [{ verdict: "fail" }, { verdict: "pass" }],
+    output: [{ round: 1 }, { text: '{"verdict":"pass"}' }]
+  })
+  expect(await call("rick_workflow_inspect", { ticket: "T-1", status: "completed" })).toMatchObject({
+    list: [{ workflow_id }]
+  })
+
+  const versions = []
+  for (let page = { next_cursor: "0" }; page.next_cursor;) {
+    page = await call("rick_workflow_inspect", { include: ["events"], limit: 10, cursor: page.next_cursor })
+    versions.push(...page.events.map(({ version }) => version))
+  }
+  expect([versions.length > 20, versions]).toEqual([true, versions.map((_, index) => index + 1)])
+
+  expect(await call("rick_workflow_control", { workflow_id, action: "pause" })).toMatch(/has ended.*rick run/)
+  expect(await call("rick_run_workflow", { prompt: "x" })).toContain(`Known projects: ${repo}`)
+  expect(await call("rick_run_workflow", { promt: "x" })).toMatch(/promt/)
+  expect(await call("rick_workflow_inspect", { include: ["tokens"] })).toMatch(/needs a workflow_id/)
+})
+
+it("lists flat, annotated tools without starting a server", async () => {
+  const { client, user } = await connect((each) => stdio(each))
+  const { tools } = await client.listTools()
+  expect(tools.map(({ annotations, name }) => [name, annotations.readOnlyHint, annotations.destructiveHint])).toEqual([
+    ["rick_run_workflow", false, false],
+    ["rick_workflow_inspect", true, false],
+    ["rick_workflow_control", false, true]
+  ])
+  expect(JSON.stringify(tools)).not.toMatch(/anyOf|oneOf|allOf|\$ref|"const"/)
+  expect(tools[1].inputSchema.properties.limit).toMatchObject({
+    type: "integer",
+    maximum: 100,
+    description: expect.any(String)
+  })
+  expect(existsSync(user.env.RICK_HOME)).toBe(false)
+})
+
+it("uses the project in its printed settings, and finds the server again after a stop", async () => {
+  const { call, repo, user } = await connect(async (each, project) => {
+    const { args } = (await each.rick(["mcp", "--print-config", "--project", project])).json().mcpServers.rick
+    return stdio(each, args.slice(2))
+  })
+  const { workflow_id } = await call("rick_run_workflow", { prompt: "Fix a", dag: "develop-only" })
+  await user.rick(["stop"])
+  expect((await call("rick_workflow_inspect", { workflow_id })).status.repo).toBe(repo)
+})
+
+it("also answers at /", async () => expect((await (await connect(http("/"))).client.listTools()).tools).toHaveLength(3))
