@@ -61,6 +61,8 @@ const claimHome = Effect.gen(function* () {
 export const runServer = Effect.fnUntraced(function* (options: ServerOptions) {
   const { address, backend, db, onDemand } = options
   const { cwd, home, variables } = yield* Environment
+  if (process.platform === "win32")
+    return yield* new Refused({ message: "Runs need Linux or macOS. On Windows, use Rick inside WSL2." })
   if (db?.includes("://")) return yield* new Refused({ message: "--db takes the path of a SQLite file, not a URL." })
   yield* claimHome
   const file = db === IN_MEMORY ? db : resolve(cwd, db ?? join(home, "rick.db"))

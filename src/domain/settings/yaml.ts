@@ -41,6 +41,7 @@ const formatIssue = SchemaIssue.makeFormatterStandardSchemaV1({
     if (issue._tag === "MissingKey") return "This key is required"
     if (issue._tag === "InvalidType" && issue.ast.annotations?.expected)
       return `Expected ${issue.ast.annotations.expected}`
+    if (issue._tag === "InvalidType" && SchemaAST.isNumber(issue.ast)) return "Expected a number, without quotes"
     if (issue._tag !== "UnexpectedKey" || !SchemaAST.isObjects(issue.ast)) return SchemaIssue.defaultLeafHook(issue)
     return UNKNOWN_KEY + issue.ast.propertySignatures.map((property) => String(property.name)).join(", ")
   }
@@ -65,11 +66,14 @@ export const decodeYaml = <A>(
   text: string
 ): Result.Result<YamlFile<A>, Refused> => {
   const lineCounter = new LineCounter()
-  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true })
+  // No-break spaces come with text copied from a web page, and look exactly like the spaces that were meant.
+  const document = parseDocument(text.replaceAll("\u00A0", " "), { lineCounter, prettyErrors: false, merge: true })
   const at = (offset: number, message: string): Refused =>
     new Refused({ message: `${file}:${lineCounter.linePos(offset).line}: ${message}` })
   const refuse = (path: Path, message: string): Refused => at(offsetOf(document, path), message)
 
+  const fence = text.search(/^```/m)
+  if (fence >= 0) return Result.fail(at(fence, "This is a Markdown fence, not YAML. Delete the ``` lines."))
   const [error] = [...document.errors, ...document.warnings]
   if (error) return Result.fail(at(error.pos[0], `${error.message}. Fix the YAML and try again.`))
   return Result.try({

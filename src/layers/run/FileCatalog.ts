@@ -29,7 +29,7 @@ const make = Effect.fnUntraced(function* (given: ReadonlyArray<WorkflowFile>) {
   const persona = Effect.fnUntraced(function* (name: string, project: string | undefined) {
     const places = directories(project, "personas")
     for (const file of places.map((directory) => join(directory, `${name}.md`))) {
-      const text = (yield* readUserFile(file))?.replace(/\r\n?/g, "\n").trim()
+      const text = (yield* readUserFile(file))?.trim()
       if (text === "")
         return yield* new Refused({ message: `${file} is empty. Describe the persona's job, or delete it.` })
       if (text !== undefined) return text

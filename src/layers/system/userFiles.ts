@@ -14,7 +14,9 @@ const ifPresent = <A>(path: string, fix: string, read: () => A): Effect.Effect<A
   })
 
 export const readUserFile = (path: string): Effect.Effect<string | undefined, Refused> =>
-  ifPresent(path, "It must be a readable file, saved as UTF-8.", () => utf8.decode(readFileSync(path)))
+  ifPresent(path, "It must be a readable file, saved as UTF-8.", () =>
+    utf8.decode(readFileSync(path)).replace(/\r\n?/g, "\n")
+  )
 
 /** Hidden files, such as an editor's locks, are left out. */
 export const listUserFiles = (directory: string, pattern: RegExp): Effect.Effect<ReadonlyArray<string>, Refused> =>

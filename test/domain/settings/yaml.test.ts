@@ -11,6 +11,7 @@ const read = (text) =>
 
 it.each([
   ["", {}],
+  ["setup:\u00A0npm\u00A0ci", { setup: "npm ci" }],
   ["# nothing yet\n", {}],
   ["\uFEFFbackend: x\r\nallow: npx vitest\r\n", { backend: "x", allow: ["npx vitest"] }],
   ["---\ngate:\n  # ports: [1]\nsetup:\n", {}],
@@ -34,6 +35,8 @@ it.each([
   ["gate:\n\tports: [1]\n", /^config.yaml:2: Tabs are not allowed/],
   ["backend: a\nbackend: b\n", /^config.yaml:2: Map keys must be unique/],
   ["backend: *missing", /^config.yaml:1: Unresolved alias/],
+  ["```yaml\nbackend: x\n```", /:1: This is a Markdown fence/],
+  ['width: "3"', /width: Expected a number, without quotes/],
   ["backend = claude", /Expected lines of the form/]
 ])("refuses %j", (text, message) => expect(read(text)).toMatch(message))
 

@@ -67,7 +67,7 @@ describe("a command", () => {
     const variables = { GITHUB_TOKEN: "t", ANTHROPIC_API_KEY: "a", HTTPS_PROXY: "p", BOTH: "shell" }
     const { result } = await ask("mine", "env", {
       variables,
-      envFile: "\uFEFFMY_KEY=k\r\nexport BOTH=file\r\nOTHER=o\r\n",
+      envFile: "\uFEFFMY_KEY=k\rexport BOTH=file\r\nOTHER=o\r\n",
       env: ["MY_KEY", "BOTH"]
     })
     expect(result.split("\n")).toEqual(
