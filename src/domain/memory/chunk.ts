@@ -1,0 +1,84 @@
+/** What memory keeps: chunks of text, and the edges between them. */
+import { Schema } from "effect"
+
+export const Intent = Schema.Literals([
+  "new_feature",
+  "feature_change",
+  "bugfix",
+  "error_diagnosis",
+  "refactor",
+  "config",
+  "architecture_decision",
+  "question"
+])
+export type Intent = typeof Intent.Type
+
+export const Kind = Schema.Literals([
+  /** A prompt, with the tool calls and the reply that followed it. */
+  "episode",
+  /** A session's. */
+  "summary",
+  /** An imported line. */
+  "note",
+  "decision",
+  "learning",
+  /** A command that fails. */
+  "issue",
+  "insight",
+  /** The rest come from the scanner. An overview is a fact that every briefing starts with. */
+  "overview",
+  "doc",
+  "commit",
+  "todo"
+])
+export type Kind = typeof Kind.Type
+
+/** Only active chunks are briefed, and found unless the others are asked for. */
+export const State = Schema.Literals(["active", "superseded", "resolved", "merged"])
+export type State = typeof State.Type
+
+const Maybe = Schema.NullOr(Schema.String)
+
+export const Chunk = Schema.Struct({
+  id: Schema.String,
+  kind: Kind,
+  state: State,
+  text: Schema.String,
+  /** What a briefing shows of it. */
+  summary: Schema.String,
+  intent: Intent,
+  domain: Schema.String,
+  /** Milliseconds since the epoch. */
+  at: Schema.Finite,
+  /** An agent's name, or `scanner`, `watcher`, `import`, `api` or `user`. */
+  source: Schema.String,
+  /** Where to look it up: an imported line's own ref, a file and line, a commit, or a command. */
+  ref: Maybe,
+  session: Maybe,
+  role: Maybe,
+  branch: Maybe,
+  commit: Maybe,
+  files: Schema.Array(Schema.String),
+  /** How much it matters among its kind, from 0 to 1. */
+  weight: Schema.Finite
+})
+export type Chunk = typeof Chunk.Type
+
+/** A chunk before it is redacted and classified. Remembering a draft whose `key` is known replaces that chunk. */
+export type Draft = { readonly key: string } & Pick<Chunk, "kind" | "text" | "at" | "source"> & {
+    readonly [Field in Exclude<keyof Chunk, "id" | "kind" | "text" | "at" | "source">]?: Chunk[Field] | undefined
+  }
+
+/** Each end is a chunk's id or the name of a concept. */
+export const Edge = Schema.Struct({ from: Schema.String, to: Schema.String, relation: Schema.String })
+export type Edge = typeof Edge.Type
+
+export const Session = Schema.Struct({
+  id: Schema.String,
+  source: Schema.String,
+  started_at: Schema.Finite,
+  last_at: Schema.Finite,
+  closed: Schema.Boolean,
+  turns: Schema.Int
+})
+export type Session = typeof Session.Type
