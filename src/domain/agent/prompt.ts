@@ -14,6 +14,8 @@ export interface Change {
   readonly patch: string
   /** Changed files that are tests, or that decide what the checks run. */
   readonly sensitive: ReadonlyArray<string>
+  /** New files that are in the workspace and, being ignored, not in the change. */
+  readonly ignored: ReadonlyArray<string>
 }
 
 export interface Brief {
@@ -61,7 +63,7 @@ const openFeedback = ({ feedback, tree }: Run): ReadonlyArray<Judgement> => {
   return open.filter((each, index) => open.findLastIndex(({ persona }) => persona === each.persona) === index)
 }
 
-const changeSections = ({ patch, sensitive, stat }: Change): ReadonlyArray<string> => [
+const changeSections = ({ ignored, patch, sensitive, stat }: Change): ReadonlyArray<string> => [
   ...section(
     "The change",
     [
@@ -71,6 +73,12 @@ const changeSections = ({ patch, sensitive, stat }: Change): ReadonlyArray<strin
         ? ["The diff is cut short. Read the files that it leaves out before you answer."]
         : [])
     ].join("\n\n")
+  ),
+  ...section(
+    "New files that git ignores",
+    ignored.length > 0
+      ? `These will not be committed. If the change needs one, that is a major finding.\n\n${fenced(clip(ignored.join("\n"), 2000))}`
+      : undefined
   ),
   ...section(
     "Edits to tests and checks",

@@ -39,7 +39,19 @@ export const RunUpdate = Schema.Struct({ status: RunStatus, events: Schema.Array
 export type RunUpdate = typeof RunUpdate.Type
 
 /** What a request carries of the process that made it. */
-export type Caller = Pick<StartRequest, "project" | "path" | "skip_gate">
+export type Caller = Pick<StartRequest, "project" | "path" | "identity" | "skip_gate">
+
+export const Revisions = Schema.Struct({ git_dir: Schema.String, from: Schema.String, to: Schema.String })
+export type Revisions = typeof Revisions.Type
+
+export const diffArguments = ({ from, to }: Revisions, stat: boolean): ReadonlyArray<string> => [
+  "diff-tree",
+  "-r",
+  "-M",
+  ...(stat ? ["--stat=100"] : ["-p", "--binary"]),
+  from,
+  to
+]
 
 export const RunApi = RpcGroup.make(
   Rpc.make("start", { payload: { request: StartRequest, command_id: Text }, success: RunStatus, error }),
@@ -57,6 +69,10 @@ export const RunApi = RpcGroup.make(
     success: page(StoredText),
     error
   }),
+  /** A run's logs so far and as they come, until it ends or pauses. */
+  Rpc.make("tail", { payload: { id, step: Text }, success: StoredText, error, stream: true }),
+  /** What `diff` compares, for a client that can run git itself. Null before there is a workspace. */
+  Rpc.make("revisions", { payload: { id }, success: Schema.NullOr(Revisions), error }),
   /** From the base to the commit, or to the latest checkpoint. */
   Rpc.make("diff", { payload: { id, stat: Schema.Boolean }, success: Schema.String, error }),
   Rpc.make("workflows", { payload: { project: Text }, success: Schema.Array(CatalogEntry), error }),

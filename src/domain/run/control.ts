@@ -46,6 +46,8 @@ const answer = (run: Run, command: Extract<Control, { type: "approve" | "reject"
   const resumed: Fact = { type: "workflow.resumed", payload: {} }
   if (command.type === "reject") {
     const { action, reason = "A person rejected it." } = command
+    if (action === "skip" && step.role === "commit")
+      return Result.fail("The commit cannot be skipped. Reject it without skipping, which keeps the work.")
     return Result.succeed([{ type: "hint.rejected", payload: { persona: step.id, action, reason } }, resumed])
   }
   const approved: Fact = { type: "hint.approved", payload: { persona: step.id, tree: run.tree ?? null } }

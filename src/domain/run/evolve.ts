@@ -4,7 +4,7 @@ import type { Step } from "../workflow/definition.ts"
 import { guardCommit } from "../workflow/graph.ts"
 import type { RunEvent } from "./events.ts"
 import type { Plan } from "./plan.ts"
-import { maxIterations, type Run, type StepState } from "./run.ts"
+import { maxIterations, type Run, type StepState, stepOf } from "./run.ts"
 
 const pending = (step: Step, depth: number): StepState => ({
   ...step,
@@ -149,10 +149,18 @@ const changeFor = (run: Run, event: RunEvent): Change => {
       return changeSteps(run, [event.payload.persona], () => ({ verdict: event.payload }))
     case "feedback.generated": {
       const { failures, round, targets } = event.payload
+      // Whoever granted this round may have mended a check or a hook, and then the same files deserve another try.
+      const objections = [...run.feedback, ...failures].filter(
+        ({ persona, tree }) => tree === run.tree && stepOf(run, persona)?.role !== "edit"
+      )
+      const mayBeMended =
+        run.granted > 0 &&
+        objections.length > 0 &&
+        objections.every(({ persona }) => stepOf(run, persona)?.persona === undefined)
       return {
         ...changeSteps(run, event.payload.voided, (step) => ({
           ...voided,
-          owesWork: step.owesWork || targets.includes(step.id)
+          owesWork: step.owesWork || (targets.includes(step.id) && !mayBeMended)
         })),
         round,
         feedback: [...run.feedback, ...failures]

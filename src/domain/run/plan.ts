@@ -8,6 +8,8 @@ export const MAX_PROMPT_LENGTH = 1_000_000
 
 const Text = Schema.optional(Schema.String)
 
+const Identity = Schema.optional(Schema.Record(Schema.String, Schema.String))
+
 export const StartRequest = Schema.Struct({
   prompt: Schema.String,
   dag: Text,
@@ -24,6 +26,8 @@ export const StartRequest = Schema.Struct({
   project: Text,
   /** The caller's PATH. */
   path: Text,
+  /** The caller's variables that name a git author and committer. */
+  identity: Identity,
   /** The caller has `RICK_DISABLE_QUALITY_GATE` set. */
   skip_gate: Schema.optional(Schema.Boolean)
 })
@@ -51,6 +55,7 @@ export const Plan = Schema.Struct({
   /** The backend that the caller asked for, which outranks the settings when they are read again. */
   backend: Text,
   key: Text,
+  identity: Identity,
   /** What the user should know about this run. */
   notes: Schema.Array(Schema.String)
 })

@@ -68,11 +68,27 @@ const waitingOn = (run: Run): string | null => {
 
 const notesOf = (run: Run): ReadonlyArray<string> => [
   ...run.plan.notes,
+  ...(run.commit && run.plan.branch && run.commit.branch !== run.plan.branch
+    ? [`The branch name ${run.plan.branch} was taken.`]
+    : []),
   ...stepsThatAre(run, "skipped").map((step) => `${step.id} was skipped: ${step.summary}`),
   ...(run.denied.length > 0
     ? [`Agents were denied: ${run.denied.join("; ")}. List a command under \`allow\` to permit it.`]
     : [])
 ]
+
+/** While an editor has changed nothing, the feedback that it was given still stands. */
+const findingsOf = (run: Run): ReadonlyArray<string> => {
+  const unanswered = stepsThatAre(run, "rejected").some((step) => step.role === "edit")
+    ? run.feedback.filter(({ tree }) => tree === run.tree)
+    : []
+  const standing = [...unanswered, ...run.steps.flatMap((step) => step.verdict ?? [])]
+  return [
+    ...new Set(
+      standing.flatMap(({ findings, persona }) => findings.map((each) => `${persona}: ${describeFinding(each)}`))
+    )
+  ]
+}
 
 const viewOf = (step: StepState): StepView => ({
   id: step.id,
@@ -103,9 +119,7 @@ export const statusOf = (run: Run): RunStatus => ({
   pr_url: null,
   round: run.round,
   steps: run.steps.map(viewOf),
-  findings: run.steps.flatMap(
-    (step) => step.verdict?.findings.map((each) => `${step.id}: ${describeFinding(each)}`) ?? []
-  ),
+  findings: findingsOf(run),
   notes: notesOf(run),
   usage: run.steps.reduce((sum, step) => addUsage(sum, step.usage), noUsage),
   created_at: run.created_at,

@@ -30,12 +30,12 @@ export const downstream = (steps: Steps, ids: Iterable<string>): ReadonlySet<str
 
 const touchesTree = (step: Step): boolean => step.role === "edit" || step.role === "judge"
 
-/** Makes the committer wait for every editor and judge, so that no graph can commit around one. */
+/** Makes the committer wait for every step that does not come after it, so that no graph can commit around one. */
 export const guardCommit = <S extends Step>(steps: ReadonlyArray<S>): ReadonlyArray<S> =>
   steps.map((step) => {
     if (step.role !== "commit") return step
-    const awaited = upstream(steps, step.id)
-    const missing = steps.filter((other) => touchesTree(other) && !awaited.has(other.id))
+    const ordered = new Set([step.id, ...upstream(steps, step.id), ...downstream(steps, [step.id])])
+    const missing = steps.filter((other) => !ordered.has(other.id))
     return { ...step, after: [...step.after, ...missing.map((other) => other.id)] }
   })
 

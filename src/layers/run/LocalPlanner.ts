@@ -1,9 +1,11 @@
 /** Plans a run from the files and repositories on this machine. */
 import { Effect, Layer } from "effect"
+import { existsSync } from "node:fs"
 import { redact } from "../../domain/capture/redact.ts"
 import { Refused, type SandboxUnavailable } from "../../domain/errors.ts"
 import { DEFAULT_DAG, MAX_PROMPT_LENGTH, type Plan, type StartRequest } from "../../domain/run/plan.ts"
-import { isOn } from "../../domain/settings/variables.ts"
+import { IDENTITY } from "../../domain/settings/identity.ts"
+import { isOn, matching } from "../../domain/settings/variables.ts"
 import { layers, without } from "../../domain/workflow/graph.ts"
 import { Catalog } from "../../services/run/Catalog.ts"
 import { Handlers } from "../../services/run/Handlers.ts"
@@ -81,7 +83,8 @@ const make = Effect.gen(function* () {
       workflow: skipsGate ? { ...defined, steps: without(defined.steps, (step) => step.uses === GATE) } : defined,
       repo: checkout && (yield* pinBase(git, checkout, request.base)),
       ticket,
-      source,
+      source: source && redact(source),
+      identity: request.identity && matching(request.identity, IDENTITY),
       branch,
       backend,
       key,
@@ -95,7 +98,11 @@ const make = Effect.gen(function* () {
 
   return Planner.of({
     plan,
-    refresh: (pinned) => Effect.map(prepare(pinned, pinned.repo?.path, pinned.settings.path), (fresh) => fresh.settings)
+    // A run outlives the linked worktree that it was started from, and then keeps the settings that it has.
+    refresh: (pinned) =>
+      pinned.repo && !existsSync(pinned.repo.path)
+        ? Effect.succeed(pinned.settings)
+        : Effect.map(prepare(pinned, pinned.repo?.path, pinned.settings.path), (fresh) => fresh.settings)
   })
 })
 

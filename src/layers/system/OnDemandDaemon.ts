@@ -2,14 +2,15 @@
 import { Effect, FileSystem, Layer, Schema } from "effect"
 import { HttpClient } from "effect/http"
 import { spawn } from "node:child_process"
+import { closeSync, mkdirSync, openSync, statSync } from "node:fs"
 import { join } from "node:path"
 import { ALREADY_RUNNING_EXIT_CODE, Health } from "../../domain/api/server.ts"
 import { ServerUnavailable } from "../../domain/errors.ts"
+import { IDENTITY } from "../../domain/settings/identity.ts"
 import { Daemon } from "../../services/system/Daemon.ts"
 import { Environment } from "../../services/system/Environment.ts"
 import { ServerFiles } from "../../services/system/ServerFiles.ts"
 import { MARK } from "./marked.ts"
-import { closeSync, mkdirSync, openSync, statSync } from "node:fs"
 
 const POLL = "15 millis"
 const PATIENCE = "30 seconds"
@@ -50,7 +51,9 @@ const make = Effect.gen(function* () {
       const output = openSync(log, "a", 0o600)
       const child: Child = { offset: statSync(log).size }
       const env = {
-        ...Object.fromEntries(Object.entries(variables).filter(([name]) => !CALLERS_OWN.includes(name))),
+        ...Object.fromEntries(
+          Object.entries(variables).filter(([name]) => !CALLERS_OWN.includes(name) && !IDENTITY.test(name))
+        ),
         RICK_HOME: home
       }
       const args = [join(packageDir, "dist", "main.js"), "serve", "--on-demand"]

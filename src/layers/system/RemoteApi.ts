@@ -57,6 +57,8 @@ const make = Effect.gen(function* () {
     start: (payload) => Effect.flatMap(identified(payload), (command) => call((client) => client.start(command))),
     control: (payload) => Effect.flatMap(identified(payload), (command) => call((client) => client.control(command))),
     watch: (payload) => Stream.mapError(Stream.unwrap(Effect.map(connect, (client) => client.watch(payload))), explain),
+    tail: (payload) => Stream.mapError(Stream.unwrap(Effect.map(connect, (client) => client.tail(payload))), explain),
+    revisions: (payload) => call((client) => client.revisions(payload)),
     status: (payload) => call((client) => client.status(payload)),
     list: (payload) => call((client) => client.list(payload)),
     timeline: (payload) => call((client) => client.timeline(payload)),

@@ -1,19 +1,16 @@
-/**
- * Workspaces as detached worktrees under `RICK_HOME/workspaces/<run>/`: `work` for the agents and `checks` for the checks.
- *
- * Snapshots go through an index and an ignore file of Rick's own, kept beside the worktrees, so nothing that an agent
- * stages, commits or checks out can change what counts as the tree.
- */
-import { Array as Arr, Effect, FileSystem, Layer } from "effect"
+/** Workspaces as detached worktrees under `RICK_HOME/workspaces/<run>/`: `work` for the agents and `checks` for the checks. */
+import { Effect, FileSystem, Layer } from "effect"
 import { join } from "node:path"
 import type { StepState } from "../../domain/run/run.ts"
 import { checkpointRef } from "../../domain/workspace/commit.ts"
-import { exactly, isDependency, NEVER_COMMITTED } from "../../domain/workspace/paths.ts"
-import { Environment } from "../../services/system/Environment.ts"
+import { exactly, isDependency } from "../../domain/workspace/paths.ts"
+import type { Environment } from "../../services/system/Environment.ts"
 import type { Processes } from "../../services/system/Processes.ts"
-import { Git, type GitFailed } from "../../services/workspace/Git.ts"
+import { Git } from "../../services/workspace/Git.ts"
 import { SetupFailed, type Site, WorkspaceFailed, Workspaces } from "../../services/workspace/Workspaces.ts"
 import { keyedLock } from "../system/keyedLock.ts"
+import { makeSnapshots } from "./snapshots.ts"
+import { type Copy, editedSubmodules, fillSubmodules } from "./submodules.ts"
 import { makeWorktrees, splitPaths } from "./worktree.ts"
 
 /** What setup last made in a `checks` worktree, and from what. */
@@ -35,100 +32,63 @@ const explainedWithSetup = Effect.mapError((error: { readonly message: string })
 const make = Effect.gen(function* () {
   const git = yield* Git
   const fs = yield* FileSystem.FileSystem
-  const { home } = yield* Environment
   const worktrees = yield* makeWorktrees
+  const snapshots = yield* makeSnapshots(worktrees)
+  const { pathOf } = worktrees
   const lock = keyedLock()
   const prepared = new Map<string, Prepared>()
 
-  const pathOf = (site: Site, name: "work" | "checks" | "index" | "index.lock" | "exclude"): string =>
-    join(home, "workspaces", site.run, name)
-
-  const inWork = (site: Site, args: ReadonlyArray<string>, stdin?: string): Effect.Effect<string, GitFailed> =>
-    git(pathOf(site, "work"), args, { env: { GIT_INDEX_FILE: pathOf(site, "index") }, stdin })
-
-  /** One user of the index at a time. A lock file found here was left by a git that was killed. */
-  const withIndex = <A, E>(site: Site, effect: Effect.Effect<A, E>): Effect.Effect<A, E | WorkspaceFailed> =>
-    lock.around(
-      pathOf(site, "index"),
-      Effect.andThen(explained(fs.remove(pathOf(site, "index.lock"), { force: true })), effect)
-    )
-
-  const newFiles = (site: Site): Effect.Effect<ReadonlyArray<string>, GitFailed> =>
-    inWork(site, [
-      "ls-files",
-      "-z",
-      "--others",
-      "--exclude-standard",
-      `--exclude-from=${pathOf(site, "exclude")}`
-    ]).pipe(
-      // A project's own "!" rule outranks the ignore file, and must not bring a copied secret in.
-      Effect.map((output) =>
-        splitPaths(output).filter((path) => !site.settings.copy.some((name) => `${path}/`.startsWith(join(name, "/"))))
-      )
-    )
-
-  const updateIndex = (
-    site: Site,
-    flags: ReadonlyArray<string>,
-    paths: ReadonlyArray<string>
-  ): Effect.Effect<unknown, GitFailed> =>
-    paths.length === 0
-      ? Effect.void
-      : inWork(site, ["update-index", ...flags, "-z", "--stdin"], `${paths.join("\0")}\0`)
-
-  const exclude = (site: Site, patterns: ReadonlyArray<string>): Effect.Effect<void, WorkspaceFailed> =>
-    explained(
-      fs.writeFileString(pathOf(site, "exclude"), patterns.map((pattern) => `${pattern}\n`).join(""), { flag: "a" })
-    )
-
-  const snapshot = (site: Site): Effect.Effect<string, WorkspaceFailed> =>
-    withIndex(
-      site,
-      Effect.gen(function* () {
-        const [differences, added] = yield* Effect.all(
-          [inWork(site, ["diff-files", "-z", "--name-status"]), newFiles(site)],
-          { concurrency: 2 }
-        )
-        const changes = Arr.chunksOf(splitPaths(differences), 2)
-        const paths = (deleted: boolean): ReadonlyArray<string> =>
-          changes.flatMap(([status, path = ""]) => ((status === "D") === deleted ? [path] : []))
-        yield* updateIndex(site, ["--force-remove"], paths(true))
-        yield* updateIndex(site, ["--add", "--remove", "--replace"], [...paths(false), ...added])
-        return yield* inWork(site, ["write-tree"])
-      })
-    ).pipe(explained)
-
+  const snapshot = (site: Site): Effect.Effect<string, WorkspaceFailed> => explained(snapshots.take(site))
   const restore = (site: Site, tree: string): Effect.Effect<void, WorkspaceFailed> =>
-    withIndex(site, Effect.asVoid(inWork(site, ["read-tree", "--reset", "-u", tree]))).pipe(explained)
+    Effect.asVoid(explained(snapshots.restore(site, tree)))
 
-  /** Runs setup on `tree`, which the index must hold, and keeps whatever setup adds or changes out of later snapshots. */
-  const setUp = Effect.fnUntraced(function* (site: Site, tree: string) {
-    if (!site.settings.setup) return
-    const tidy = Effect.flatMap(newFiles(site), (made) => exclude(site, made.map(exactly))).pipe(
-      Effect.andThen(restore(site, tree))
-    )
-    yield* Effect.onExit(worktrees.runSetup(site, pathOf(site, "work"), site.settings.setup), () => tidy)
+  const copyOf = ({ repo }: Site, checkout: string): Copy => ({ git, checkout, source: repo.path, base: repo.base })
+
+  /** Adds what a checkout lacks: the submodules, unless setup sees to them, and the `copy` files. */
+  const furnish = Effect.fnUntraced(function* (site: Site, checkout: string) {
+    if (!site.settings.setup?.includes("submodule")) yield* fillSubmodules(copyOf(site, checkout))
+    yield* worktrees.copyFiles(site, checkout)
   })
 
-  const create = Effect.fnUntraced(function* (site: Site) {
+  /** Runs setup on `tree`, which the index must hold, and keeps whatever setup adds or changes out of later snapshots. */
+  const setUp = (site: Site, tree: string): Effect.Effect<void, { readonly message: string }> =>
+    site.settings.setup
+      ? Effect.onExit(worktrees.runSetup(site, pathOf(site, "work"), site.settings.setup), () =>
+          Effect.andThen(snapshots.markSetup(site), restore(site, tree))
+        )
+      : snapshots.markSetup(site)
+
+  const create = Effect.fnUntraced(function* (site: Site, tree: string) {
     const work = pathOf(site, "work")
+    yield* fs.remove(pathOf(site, "made.json"), { force: true })
     yield* worktrees.add(site, work)
-    yield* git(work, ["reset", "--hard", "--quiet"])
-    yield* fs.copyFile(
-      yield* git(work, ["rev-parse", "--path-format=absolute", "--git-path", "index"]),
-      pathOf(site, "index")
-    )
-    yield* fs.remove(pathOf(site, "exclude"), { force: true })
-    yield* exclude(site, NEVER_COMMITTED)
-    yield* worktrees.copyFiles(site, work)
-    yield* setUp(site, site.repo.base_tree)
+    yield* git(work, ["read-tree", "--reset", "-u", tree])
+    yield* fs.copyFile(yield* worktrees.indexOf(work), pathOf(site, "index"))
+    yield* furnish(site, work)
+    yield* setUp(site, tree)
     return work
   }, explainedWithSetup)
+
+  const open = Effect.fnUntraced(
+    function* (site: Site, tree: string) {
+      yield* lock.hold(pathOf(site, "work"))
+      if ((yield* fs.exists(pathOf(site, "work"))) && (yield* fs.exists(pathOf(site, "made.json")))) return
+      prepared.delete(pathOf(site, "checks"))
+      yield* create(site, tree)
+    },
+    Effect.scoped,
+    explainedWithSetup
+  )
+
+  const leftOut = Effect.fnUntraced(function* (site: Site) {
+    const { ignored, unsaved } = yield* snapshots.leftOut(site)
+    return { ignored, unsaved: [...unsaved, ...(yield* editedSubmodules(copyOf(site, pathOf(site, "work"))))] }
+  }, explained)
 
   const checkpoint = Effect.fnUntraced(function* (site: Site, step: StepState) {
     const tree = yield* snapshot(site)
     const commit = yield* worktrees.commitOf(site, tree, `Checkpoint after ${step.id}, round ${step.round}`)
-    yield* git(site.repo.path, ["update-ref", checkpointRef(site.run, step), commit])
+    yield* git(site.repo.git_dir, ["update-ref", checkpointRef(site.run, step), commit])
     return tree
   }, explained)
 
@@ -166,7 +126,7 @@ const make = Effect.gen(function* () {
     if (last !== undefined) {
       yield* git(checks, ["clean", "-ffdxq", ...(kept?.made ?? []).map((path) => `--exclude=${exactly(path)}`)])
     }
-    yield* worktrees.copyFiles(site, checks)
+    yield* furnish(site, checks)
 
     const command = site.settings.setup ?? ""
     let made = kept?.made ?? []
@@ -183,7 +143,16 @@ const make = Effect.gen(function* () {
     return checks
   }, explainedWithSetup)
 
-  return Workspaces.of({ create, snapshot, checkpoint, restore, updateDependencies, cleanCopy })
+  return Workspaces.of({
+    create: (site) => create(site, site.repo.base_tree),
+    open,
+    snapshot,
+    leftOut,
+    checkpoint,
+    restore,
+    updateDependencies,
+    cleanCopy
+  })
 })
 
 export const layer: Layer.Layer<Workspaces, never, Git | Processes | Environment | FileSystem.FileSystem> =

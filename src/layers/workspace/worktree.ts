@@ -18,22 +18,45 @@ export const makeWorktrees = Effect.gen(function* () {
   const git = yield* Git
   const fs = yield* FileSystem.FileSystem
   const processes = yield* Processes
-  const { variables } = yield* Environment
+  const { home, variables } = yield* Environment
   const registry = keyedLock()
+
+  const pathOf = (site: Site, name: "work" | "checks" | "index" | "index.lock" | "made.json"): string =>
+    join(home, "workspaces", site.run, name)
+
+  const indexOf = (path: string): Effect.Effect<string, GitFailed> =>
+    git(path, ["rev-parse", "--path-format=absolute", "--git-path", "index"])
+
+  /** Points a checkout back at the user's repository, if `detach` pointed it away. */
+  const reattach = Effect.fnUntraced(function* (path: string) {
+    if (yield* fs.exists(`${path}.link`)) yield* fs.rename(`${path}.link`, join(path, ".git"))
+  })
+
+  /** For the scope, git in this checkout sees a throwaway clone. Setup installs hooks and writes config, and the user's are not its to change. */
+  const detach = Effect.fnUntraced(function* ({ repo }: Site, path: string) {
+    const clone = `${path}.git`
+    yield* fs.remove(clone, { recursive: true, force: true })
+    yield* git(dirname(path), ["clone", "--quiet", "--bare", "--shared", repo.git_dir, clone])
+    yield* git(clone, ["config", "core.bare", "false"])
+    yield* fs.writeFileString(join(clone, "HEAD"), `${repo.base}\n`)
+    yield* fs.copyFile(yield* indexOf(path), join(clone, "index"))
+    yield* Effect.acquireRelease(fs.rename(join(path, ".git"), `${path}.link`), () => Effect.orDie(reattach(path)))
+    yield* fs.writeFileString(join(path, ".git"), `gitdir: ${clone}\n`)
+  })
 
   /** Makes an empty worktree at `path`, in place of whatever is there. */
   const add = Effect.fnUntraced(function* ({ repo }: Site, path: string) {
-    yield* fs.remove(path, { recursive: true, force: true })
+    for (const old of [path, `${path}.link`]) yield* fs.remove(old, { recursive: true, force: true })
     yield* fs.makeDirectory(dirname(path), { recursive: true, mode: 0o700 })
     // git reads every worktree's entry while it adds one, and trips over an entry that is half written.
     yield* registry.around(
       repo.git_dir,
-      git(repo.path, ["worktree", "add", "-ff", "--detach", "--no-checkout", path, repo.base])
+      git(repo.git_dir, ["worktree", "add", "-ff", "--detach", "--no-checkout", path, repo.base])
     )
   })
 
   const commitOf = (site: Site, tree: string, message: string): Effect.Effect<string, GitFailed> =>
-    git(site.repo.path, ["commit-tree", "--no-gpg-sign", "-p", site.repo.base, "-m", message, tree], {
+    git(site.repo.git_dir, ["commit-tree", "--no-gpg-sign", "-p", site.repo.base, "-m", message, tree], {
       env: RICK_IDENTITY
     })
 
@@ -51,10 +74,9 @@ export const makeWorktrees = Effect.gen(function* () {
     const env = {
       ...matching(variables, BASIC, HOST, PACKAGE_MANAGERS),
       PATH: site.settings.path,
-      CI: "true",
-      // Hook installers run `git config`, which would write to the user's repository.
-      GIT_CONFIG: join(dirname(path), "git-config")
+      CI: "true"
     }
+    yield* detach(site, path)
     yield* site.log(`$ ${command}`)
     const ending = yield* processes
       .stream({ command: "/bin/sh", args: ["-c", command], cwd: path, env }, (line) =>
@@ -71,12 +93,14 @@ export const makeWorktrees = Effect.gen(function* () {
     if (output !== "") yield* site.log(output)
     if (ending !== undefined)
       return yield* new SetupFailed({ message: `Setup (\`${command}\`) ${ending}:\n${excerpt(output)}` })
-  })
+  }, Effect.scoped)
 
   const manifestsDiffer = (site: Site, from: string, to: string): Effect.Effect<boolean, GitFailed> =>
-    Effect.map(git(site.repo.path, ["diff-tree", "-r", "-z", "--name-only", from, to]), (names) =>
+    Effect.map(git(site.repo.git_dir, ["diff-tree", "-r", "-z", "--name-only", from, to]), (names) =>
       splitPaths(names).some(isManifest)
     )
 
-  return { add, commitOf, copyFiles, runSetup, manifestsDiffer }
+  return { pathOf, indexOf, reattach, add, commitOf, copyFiles, runSetup, manifestsDiffer }
 })
+
+export type Worktrees = Effect.Success<typeof makeWorktrees>

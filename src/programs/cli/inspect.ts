@@ -1,18 +1,20 @@
 /** Commands that look at runs: `status`, `find`, `events`, `logs` and `diff`. */
 import { Clock, Console, Effect, Option, Schema, Stream, Struct } from "effect"
 import { Argument, Command, Flag } from "effect/cli"
+import { ChildProcess } from "effect/process"
+import { existsSync, realpathSync } from "node:fs"
 import { resolve } from "node:path"
+import { diffArguments } from "../../domain/api/runs.ts"
 import { Refused, type RickError } from "../../domain/errors.ts"
 import type { RunEvent } from "../../domain/run/events.ts"
 import type { StoredText } from "../../domain/run/logText.ts"
-import { isActive } from "../../domain/run/run.ts"
 import { RunFilter, StatusName } from "../../domain/run/status.ts"
 import { headline, shortId, suggest } from "../../domain/text.ts"
 import type { Page } from "../../services/run/EventStore.ts"
 import { Api } from "../../services/system/Api.ts"
 import { Environment } from "../../services/system/Environment.ts"
 import { harmless, outcome, paint, runList, stepLine } from "./format.ts"
-import { report, root, runId, toggle } from "./root.ts"
+import { Exit, report, root, runId, toggle } from "./root.ts"
 
 const PAGE = 500
 
@@ -49,25 +51,18 @@ export const find = Command.make(
     if (key === "status" && !Schema.is(StatusName)(value)) {
       return yield* new Refused({ message: `"${value}" is not a status. ${suggest(value, StatusName.literals)}` })
     }
-    const wanted = key === "repo" ? resolve((yield* Environment).cwd, value) : value
+    const path = resolve((yield* Environment).cwd, value)
+    const wanted = key !== "repo" ? value : existsSync(path) ? realpathSync(path) : path
     yield* list({ [key]: wanted }, most, `No run has the ${key} "${wanted}".`)
   })
 ).pipe(Command.withDescription("List the runs with a given status, dag, repo, ticket, source, branch or commit"))
 
-/** Every page in turn. After the last, `more` says whether to look again. */
-const everything = <A>(
-  fetch: (cursor: number) => Effect.Effect<Page<A>, RickError>,
-  more: Effect.Effect<boolean, RickError> = Effect.succeed(false)
-): Stream.Stream<A, RickError> =>
-  Stream.paginate(
-    0,
-    Effect.fnUntraced(function* (cursor: number) {
-      // Asked before the page is read, so that nothing written in between is missed.
-      const goesOn = yield* more
-      const page = yield* fetch(cursor)
-      if (page.items.length === 0 && goesOn) yield* Effect.sleep("200 millis")
-      return [page.items, page.items.length > 0 || goesOn ? Option.some(page.cursor) : Option.none()] as const
-    })
+const everything = <A>(fetch: (cursor: number) => Effect.Effect<Page<A>, RickError>): Stream.Stream<A, RickError> =>
+  Stream.paginate(0, (cursor) =>
+    Effect.map(
+      fetch(cursor),
+      (page) => [page.items, page.items.length > 0 ? Option.some(page.cursor) : Option.none()] as const
+    )
   )
 
 const eventLine = (event: RunEvent): string => {
@@ -104,10 +99,9 @@ export const logs = Command.make(
   },
   Effect.fnUntraced(function* ({ follow, id, prompts, step }) {
     const api = yield* Api
-    const more = follow ? Effect.map(api.status({ id }), isActive) : undefined
-    const texts = everything((cursor) => api.logs({ id, step, cursor, limit: PAGE }), more).pipe(
-      Stream.filter(({ kind }) => prompts || kind !== "prompt")
-    )
+    const texts = (
+      follow ? api.tail({ id, step }) : everything((cursor) => api.logs({ id, step, cursor, limit: PAGE }))
+    ).pipe(Stream.filter(({ kind }) => prompts || kind !== "prompt"))
     if ((yield* root).json) return yield* report(yield* Stream.runCollect(texts), () => "")
     let last: StoredText | undefined
     yield* Stream.runForEach(texts, (entry) => {
@@ -125,8 +119,20 @@ export const diff = Command.make(
   "diff",
   { id: runId, stat: toggle("stat", "Only the files and their line counts") },
   Effect.fnUntraced(function* ({ id, stat }) {
-    const text = yield* (yield* Api).diff({ id, stat })
-    if (text === "" && !(yield* root).json) return yield* Console.error("The run has changed nothing so far.")
-    yield* report({ diff: text }, () => (process.stdout.isTTY ? harmless(text) : text))
+    const api = yield* Api
+    if ((yield* root).json) return yield* report({ diff: yield* api.diff({ id, stat }) }, () => "")
+    const revisions = yield* api.revisions({ id })
+    if (revisions === null) return yield* Console.error("The run has no workspace yet.")
+    // git writes straight to stdout, so a patch of any size or encoding arrives byte for byte.
+    const git = ChildProcess.make("git", [`--git-dir=${revisions.git_dir}`, ...diffArguments(revisions, stat)], {
+      stdin: "ignore",
+      stdout: "inherit",
+      stderr: "inherit",
+      detached: false
+    })
+    const ended = yield* Effect.scoped(Effect.flatMap(git, (process) => process.exitStatus)).pipe(
+      Effect.mapError(({ message }) => new Refused({ message }))
+    )
+    if (ended._tag === "Exited" && ended.code !== 0) return yield* new Exit({ code: 1 })
   })
 ).pipe(Command.withDescription("Print a run's change against its base"))

@@ -3,7 +3,8 @@ import { Console, Data, Effect } from "effect"
 import { Argument, Command, Flag } from "effect/cli"
 import { resolve } from "node:path"
 import type { Caller } from "../../domain/api/runs.ts"
-import { isOn } from "../../domain/settings/variables.ts"
+import { IDENTITY } from "../../domain/settings/identity.ts"
+import { isOn, matching } from "../../domain/settings/variables.ts"
 import { Environment } from "../../services/system/Environment.ts"
 
 export const toggle = (name: string, description: string): Flag.Flag<boolean> =>
@@ -34,5 +35,6 @@ export const callerIn = (project?: string): Effect.Effect<Caller, never, Environ
   Effect.map(Environment, ({ cwd, variables }) => ({
     project: resolve(cwd, project ?? ""),
     path: variables.PATH,
+    identity: matching(variables, IDENTITY),
     skip_gate: isOn(variables.RICK_DISABLE_QUALITY_GATE)
   }))

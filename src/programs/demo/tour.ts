@@ -32,7 +32,7 @@ export const tour = Effect.fnUntraced(function* (repo: string) {
   yield* Console.error(
     `This demo's agents are scripted: no model is called. The engine, git and the tests are real.\n\nProject: ${repo}\nTask:    ${TASK}\n`
   )
-  const start = api.start({ request: { ...(yield* callerIn(repo)), skip_gate: false, prompt: TASK } })
+  const start = api.start({ request: { ...(yield* callerIn(repo)), identity: {}, skip_gate: false, prompt: TASK } })
   const { workflow_id } = yield* Effect.catchTag(start, "SandboxUnavailable", () =>
     Console.error("No sandbox works here, so the demo's own tests run without one.\n").pipe(
       Effect.andThen(write(".rick/config.yaml", "sandbox: host\n")),

@@ -4,7 +4,7 @@ import { HttpServer } from "effect/http"
 import { hostname } from "node:os"
 import type { Caller } from "../../domain/api/runs.ts"
 import { type Health, type ServerInfo, urlOf } from "../../domain/api/server.ts"
-import type { ServerUnavailable } from "../../domain/errors.ts"
+import { ServerUnavailable } from "../../domain/errors.ts"
 import { Dispatcher } from "../../services/run/Dispatcher.ts"
 import { Api, type Operations } from "../../services/system/Api.ts"
 import { Environment } from "../../services/system/Environment.ts"
@@ -52,9 +52,11 @@ export const serve = Effect.fnUntraced(function* <R>({
   let status: Health["status"] = "ok"
   let lastClientAt = 0
 
+  const stopped = new ServerUnavailable({ message: "The server was stopped. The run continues at its next start." })
   const api: Operations = {
     ...operations,
-    watch: (payload) => Stream.interruptWhen(operations.watch(payload), drained.await)
+    watch: (payload) => Stream.interruptWhen(operations.watch(payload), drained.await),
+    tail: (payload) => Stream.interruptWhen(operations.tail(payload), Effect.andThen(drained.await, stopped))
   }
   yield* server.serve(
     yield* routes({

@@ -1,7 +1,7 @@
 /** The user's operations, carried out against the engine in this process. */
 import { Effect, Layer, Option, Queue, Stream } from "effect"
 import { addUsage, tokensOf } from "../../domain/agent/usage.ts"
-import type { RunUpdate } from "../../domain/api/runs.ts"
+import { diffArguments, type Revisions, type RunUpdate } from "../../domain/api/runs.ts"
 import { Refused, type RickError, type StoreFailed } from "../../domain/errors.ts"
 import { replay } from "../../domain/run/evolve.ts"
 import { tokenReport } from "../../domain/run/history.ts"
@@ -14,11 +14,13 @@ import { Dispatcher } from "../../services/run/Dispatcher.ts"
 import { EventBus } from "../../services/run/EventBus.ts"
 import { EventStore } from "../../services/run/EventStore.ts"
 import { Workflows } from "../../services/run/Workflows.ts"
-import { Api } from "../../services/system/Api.ts"
+import { Api, type Operations } from "../../services/system/Api.ts"
 import { Git } from "../../services/workspace/Git.ts"
 
 /** How often a watcher hears what running steps are doing. */
 const ACTIVITY_INTERVAL = "250 millis"
+
+const LARGEST_DIFF = 4_000_000
 
 const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/
 
@@ -80,23 +82,58 @@ const make = Effect.gen(function* () {
     )
   })
 
-  const diff = Effect.fnUntraced(function* (prefix: string, stat: boolean): Effect.fn.Return<string, RickError> {
-    const { base, repo, tree, workflow_id } = yield* status(prefix)
-    if (repo === null || base === null || tree === null) return ""
+  const revisions = Effect.fnUntraced(function* (prefix: string): Effect.fn.Return<Revisions | null, RickError> {
+    const {
+      id,
+      plan: { repo },
+      steps,
+      tree
+    } = yield* workflows.get(yield* resolve(prefix))
+    if (repo === undefined || tree === undefined) return null
     // A step that was cut short has left a checkpoint that is newer than the run's tree.
-    const { plan, steps } = yield* workflows.get(workflow_id)
     const cutShort = steps.find(
       (step) => step.role === "edit" && step.attempt > 0 && step.verdict === undefined && step.status !== "passed"
     )
-    const format = stat ? ["--stat=100"] : ["-p", "--binary"]
-    const between = (to: string): ReturnType<typeof git> =>
-      git(plan.repo?.git_dir ?? repo, ["diff-tree", "-r", "-M", ...format, base, to, "--"])
-    const targets = [...(cutShort ? [checkpointRef(workflow_id, cutShort)] : []), tree]
-    return yield* Effect.mapError(
-      Effect.firstSuccessOf(targets.map(between)),
+    const to =
+      cutShort === undefined
+        ? tree
+        : yield* Effect.orElseSucceed(
+            git(repo.git_dir, ["rev-parse", "--verify", checkpointRef(id, cutShort)]),
+            () => tree
+          )
+    return { git_dir: repo.git_dir, from: repo.base, to }
+  })
+
+  const diff = Effect.fnUntraced(function* (prefix: string, stat: boolean): Effect.fn.Return<string, RickError> {
+    const found = yield* revisions(prefix)
+    if (found === null) return ""
+    const text = yield* Effect.mapError(
+      git(found.git_dir, diffArguments(found, stat)),
       ({ message }) => new Refused({ message })
     )
+    return text.length <= LARGEST_DIFF
+      ? text
+      : yield* new Refused({ message: "The diff is too large to send as JSON. Use `rick diff` without --json." })
   })
+
+  const logs: Operations["logs"] = Effect.fnUntraced(function* ({ id, kind, step, ...paging }) {
+    const { steps, workflow_id } = yield* status(id)
+    const known = steps.map((each) => each.id)
+    if (step === undefined || known.includes(step)) return yield* store.texts(workflow_id, { step, kind }, paging)
+    return yield* new Refused({ message: `The run has no step "${step}". ${suggest(step, known)}` })
+  })
+
+  const tail: Operations["tail"] = ({ id, step }) =>
+    Stream.paginate(
+      0,
+      Effect.fnUntraced(function* (cursor: number) {
+        // Asked before the page is read, so that nothing written in between is missed.
+        const goesOn = isActive(yield* status(id))
+        const page = yield* logs({ id, step, cursor, limit: 500 })
+        if (page.items.length === 0 && goesOn) yield* Effect.sleep(ACTIVITY_INTERVAL)
+        return [page.items, page.items.length > 0 || goesOn ? Option.some(page.cursor) : Option.none()] as const
+      })
+    )
 
   /** Outside a repository there are only the user's and the built-in workflows. */
   const rootOf = (project: string | undefined): Effect.Effect<string | undefined> =>
@@ -122,12 +159,9 @@ const make = Effect.gen(function* () {
       id === undefined
         ? store.events(undefined, paging)
         : Effect.flatMap(resolve(id), (run) => store.events(run, paging)),
-    logs: Effect.fnUntraced(function* ({ id, kind, step, ...paging }) {
-      const { steps, workflow_id } = yield* status(id)
-      const known = steps.map((each) => each.id)
-      if (step === undefined || known.includes(step)) return yield* store.texts(workflow_id, { step, kind }, paging)
-      return yield* new Refused({ message: `The run has no step "${step}". ${suggest(step, known)}` })
-    }),
+    logs,
+    tail,
+    revisions: ({ id }) => revisions(id),
     diff: ({ id, stat }) => diff(id, stat),
     workflows: ({ project }) => Effect.flatMap(rootOf(project), catalog.list),
     workflow: ({ dag, project }) => Effect.flatMap(rootOf(project), (root) => catalog.workflow(dag, root)),

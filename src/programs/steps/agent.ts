@@ -15,6 +15,9 @@ export type AgentServices = Backends | Environment
 /** A reset time that has already passed must not turn into a tight loop. */
 const SHORTEST_QUOTA_WAIT_MS = 60_000
 
+const KEY_BEGINS = /-----BEGIN [A-Z ]*PRIVATE KEY/
+const KEY_ENDS = /-----END [A-Z ]*PRIVATE KEY/
+
 export const prepareAgent = Effect.fnUntraced(function* (
   plan: Plan,
   step: Step
@@ -62,6 +65,7 @@ export const askAgent = Effect.fnUntraced(function* (
   yield* context.log(prompt, "prompt")
 
   let usage = unknownUsage
+  let isInKey = false
   const denied: Array<string> = []
   const onProgress = (progress: AgentProgress): Effect.Effect<void> => {
     switch (progress.type) {
@@ -69,6 +73,11 @@ export const askAgent = Effect.fnUntraced(function* (
         // Without it a repeat starts afresh, which is no reason to stop now.
         return Effect.catch(context.record({ type: "conversation", conversation: progress.id }), Effect.logWarning)
       case "activity": {
+        // A key that arrives line by line would get past redaction, which needs to see it whole.
+        const isKey = isInKey || (KEY_BEGINS.test(progress.text) && !KEY_ENDS.test(progress.text))
+        isInKey =
+          isKey && !KEY_ENDS.test(progress.text) && /^[\w\s+/=:,-]*$/.test(progress.text.replace(/^[^]*-----BEGIN/, ""))
+        if (isKey) return Effect.void
         const text = progress.text.replaceAll(`${run.workspace}/`, "")
         return Effect.andThen(context.log(text), context.progress({ doing: text }))
       }

@@ -35,7 +35,7 @@ const findCommit = Effect.fnUntraced(function* ({
   tree
 }: Workplace): Effect.fn.Return<Committed | undefined, GitFailed, Git> {
   const format = `--format=%(refname:lstrip=2) %(objectname) %(tree) %(trailers:key=${RUN_TRAILER},valueonly,separator=%x2C)`
-  const branches = yield* (yield* Git)(repo.path, ["for-each-ref", format, "refs/heads"])
+  const branches = yield* (yield* Git)(repo.git_dir, ["for-each-ref", format, "refs/heads"])
   const [branch, commit] =
     branches
       .split("\n")
@@ -46,7 +46,7 @@ const findCommit = Effect.fnUntraced(function* ({
 
 /** The hooks of the user's checkout, never those of the tree under work. */
 const hooksOf = Effect.fnUntraced(function* (repo: Repository): Effect.fn.Return<string, GitFailed, Git> {
-  const values = yield* (yield* Git)(repo.path, ["config", "--type=path", "--get-all", "core.hooksPath"])
+  const values = yield* (yield* Git)(repo.git_dir, ["config", "--type=path", "--get-all", "core.hooksPath"])
   // The last value is the one with which `Git` turns hooks off.
   return resolve(repo.path, values.split("\n").at(-2) ?? join(repo.git_dir, "hooks"))
 })
@@ -54,10 +54,11 @@ const hooksOf = Effect.fnUntraced(function* (repo: Repository): Effect.fn.Return
 const makeCommit = Effect.fnUntraced(function* (context: StepContext, site: Workplace) {
   const git = yield* Git
   const { repo, settings, tree, workspace } = site
+  const identity = context.run.plan.identity
   const [hooks, hasIdentity, inputs] = yield* Effect.all(
     [
       hooksOf(repo),
-      Effect.isSuccess(git(workspace, ["var", "GIT_COMMITTER_IDENT"])),
+      Effect.isSuccess(git(workspace, ["var", "GIT_COMMITTER_IDENT"], { env: identity })),
       context.inputs,
       // Whatever the agent did to HEAD and the index is set aside.
       Effect.andThen(
@@ -67,7 +68,7 @@ const makeCommit = Effect.fnUntraced(function* (context: StepContext, site: Work
     ],
     { concurrency: "unbounded" }
   )
-  const options = { hooks, env: { PATH: settings.path, ...(hasIdentity ? {} : RICK_IDENTITY) } }
+  const options = { hooks, env: { PATH: settings.path, ...(hasIdentity ? {} : RICK_IDENTITY), ...identity } }
   const stdin = commitMessage(context.run, inputs.findLast(({ step }) => step.role === "edit")?.text ?? "")
 
   const refusal = Effect.fnUntraced(function* ({ message, output = message }: GitFailed) {
@@ -98,7 +99,7 @@ const makeCommit = Effect.fnUntraced(function* (context: StepContext, site: Work
   if (committed !== tree) return yield* new Intercepted({ message: "A hook changed the files.", rewritten: committed })
   // An empty old value makes git refuse a name that is taken.
   const create = (branch: string): Effect.Effect<Committed, GitFailed> =>
-    Effect.as(git(repo.path, ["update-ref", "-m", `rick: run ${site.run}`, `refs/heads/${branch}`, commit, ""]), {
+    Effect.as(git(repo.git_dir, ["update-ref", "-m", `rick: run ${site.run}`, `refs/heads/${branch}`, commit, ""]), {
       branch,
       commit
     })

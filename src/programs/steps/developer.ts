@@ -27,7 +27,12 @@ export const developer: Handler<AgentServices | Workspaces> = {
       Effect.catch(checkpoint, Effect.logWarning)
     )
     const tree = yield* checkpoint
-    if (tree === site.tree && denied.length > 0) {
+    const { unsaved } = yield* workspaces.leftOut(site)
+    if (unsaved.length > 0) {
+      const description = `${unsaved.slice(0, 20).join(", ")}: a commit cannot hold a nested git repository (delete its .git), edits inside a submodule, or a name that is not UTF-8.`
+      return { output: text, tree, verdict: failing("Some files cannot be committed", description) }
+    }
+    if (tree === site.tree && denied.length > 0 && context.step.owesWork) {
       const description = `These were not permitted: ${denied.join("; ")}. Do the task with the commands that you may run.`
       return { output: text, tree, verdict: failing("Nothing was changed, because tools were denied", description) }
     }

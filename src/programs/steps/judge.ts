@@ -18,22 +18,31 @@ import { type Workplace, workplaceOf } from "./site.ts"
 
 type Services = AgentServices | Workspaces | Git
 
-const changeIn = Effect.fnUntraced(function* ({
-  repo,
-  settings,
-  tree
-}: Workplace): Effect.fn.Return<Change, GitFailed, Git> {
+/** A larger file is only named in the diff, as a binary one is. */
+const LARGEST_SHOWN = "2m"
+
+const changeIn = Effect.fnUntraced(function* (site: Workplace): Effect.fn.Return<Change, StepError, Git | Workspaces> {
+  const { repo, settings, tree } = site
   const git = yield* Git
   const diff = (...format: ReadonlyArray<string>): Effect.Effect<string, GitFailed> =>
-    git(repo.path, ["diff-tree", "-r", ...format, repo.base_tree, tree])
-  const [names, stat, patch] = yield* Effect.all(
-    [diff("-z", "--name-only"), diff("-M", "--stat=120"), diff("-M", "-p", "-U8")],
+    git(repo.git_dir, [
+      "-c",
+      `core.bigFileThreshold=${LARGEST_SHOWN}`,
+      "diff-tree",
+      "-r",
+      ...format,
+      repo.base_tree,
+      tree
+    ])
+  const [names, stat, patch, { ignored }] = yield* Effect.all(
+    [diff("-z", "--name-only"), diff("-M", "--stat=120"), diff("-M", "-p", "-U8"), (yield* Workspaces).leftOut(site)],
     { concurrency: 3 }
   )
   const commands = Object.values(settings.checks ?? {}).join(" ")
   return {
     stat,
     patch,
+    ignored,
     sensitive: names.split("\0").filter((name) => name !== "" && (affectsChecks(name) || commands.includes(name)))
   }
 })
@@ -63,7 +72,7 @@ const judge = Effect.fnUntraced(function* (context: StepContext): Effect.fn.Retu
   const result = yield* verdictFrom(context, change)
   const after = yield* workspaces.snapshot(site)
   if (after === site.tree) return { ...result, tree: after }
-  const files = yield* (yield* Git)(site.repo.path, ["diff-tree", "-r", "--name-only", site.tree, after])
+  const files = yield* (yield* Git)(site.repo.git_dir, ["diff-tree", "-r", "--name-only", site.tree, after])
   return yield* new NeedsPerson({
     message:
       `Files changed during this read-only step (${files.split("\n").slice(0, 10).join(", ")}), so its verdict does not count. ` +

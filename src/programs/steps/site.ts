@@ -1,7 +1,7 @@
 /** The repository and workspace of a step's run. */
 import { Effect } from "effect"
 import { type StepContext, StepFailed } from "../../services/run/Handlers.ts"
-import type { Site } from "../../services/workspace/Workspaces.ts"
+import { type SetupFailed, type Site, type WorkspaceFailed, Workspaces } from "../../services/workspace/Workspaces.ts"
 
 export interface Workplace extends Site {
   readonly workspace: string
@@ -16,10 +16,14 @@ export const siteOf = (context: StepContext): Effect.Effect<Site, StepFailed> =>
   return Effect.succeed({ run: id, repo: plan.repo, settings: plan.settings, log })
 }
 
-export const workplaceOf = (context: StepContext): Effect.Effect<Workplace, StepFailed> =>
-  Effect.flatMap(siteOf(context), (site) => {
-    const { tree, workspace } = context.run
-    return workspace === undefined || tree === undefined
-      ? new StepFailed({ message: "This run has no workspace. Put a `workspace` step before this one." })
-      : Effect.succeed({ ...site, workspace, tree })
-  })
+export const workplaceOf = Effect.fnUntraced(function* (
+  context: StepContext
+): Effect.fn.Return<Workplace, StepFailed | WorkspaceFailed | SetupFailed, Workspaces> {
+  const site = yield* siteOf(context)
+  const { tree, workspace } = context.run
+  if (workspace === undefined || tree === undefined) {
+    return yield* new StepFailed({ message: "This run has no workspace. Put a `workspace` step before this one." })
+  }
+  yield* (yield* Workspaces).open(site, tree)
+  return { ...site, workspace, tree }
+})

@@ -24,6 +24,15 @@ export class Workspaces extends Context.Service<
   {
     /** Checks out the base, adds the `copy` files and runs setup. Replaces a half-made workspace. Returns its path. */
     create(site: Site): Effect.Effect<string, WorkspaceFailed | SetupFailed>
+    /** If the workspace has been deleted, makes it again with `tree` in it. */
+    open(site: Site, tree: string): Effect.Effect<void, WorkspaceFailed | SetupFailed>
+    /** New files that the last snapshot lacks: those that git cannot store, and those that it ignores. */
+    leftOut(
+      site: Site
+    ): Effect.Effect<
+      { readonly unsaved: ReadonlyArray<string>; readonly ignored: ReadonlyArray<string> },
+      WorkspaceFailed
+    >
     /** The tree of the files as they are, whatever was staged or committed. Ignored files and setup's are not in it. */
     snapshot(site: Site): Effect.Effect<string, WorkspaceFailed>
     /** A snapshot that is also kept under `refs/rick/` in the user's repository. */

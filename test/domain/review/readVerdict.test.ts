@@ -33,7 +33,7 @@ it.each([
 
 it("finds no verdict in an answer that repeats the prompt", () => {
   const story = new Story().developed()
-  const change = { stat: "", patch: `+${PASS}`, sensitive: [] }
+  const change = { stat: "", patch: `+${PASS}`, sensitive: [], ignored: [] }
   expect(
     readVerdict(promptFor({ persona: "Review", run: story.run, step: story.step("reviewer"), inputs: [], change }))
   ).toBeUndefined()

@@ -145,14 +145,19 @@ it("runs a project's own workflow, with its persona, command and approval", asyn
   expect((await rick(["wait", workflow_id])).code).toBe(0)
 })
 
-it("finds a repository by name, and applies one caller's RICK_DISABLE_QUALITY_GATE to that caller alone", async () => {
+it("finds a repository by name, and applies one caller's variables to that caller alone", async () => {
   const { home, repo, rick, root } = setUp()
   writeFiles(home, { ".config/rick/env": `RICK_REPOS_PATH="${dirname(repo)}"` })
+  await rick(["status"], { env: { RICK_DISABLE_QUALITY_GATE: "1", GIT_AUTHOR_NAME: "First" } })
   const hasGate = async (env) =>
     (await rick(["run", "x", "--repo", "my project", "--json"], { cwd: root, env }))
       .json()
       .steps.some(({ id }) => id === "quality-gate")
-  expect([await hasGate({ RICK_DISABLE_QUALITY_GATE: "1" }), await hasGate({})]).toEqual([false, true])
+  expect([await hasGate({ RICK_DISABLE_QUALITY_GATE: "1", GIT_AUTHOR_NAME: "Second" }), await hasGate({})]).toEqual([
+    false,
+    true
+  ])
+  expect(git(repo, "for-each-ref", "--format=%(authorname)", "refs/heads/rick")).toBe("Second\nTest")
 })
 
 describe("while a step hangs", () => {
@@ -205,11 +210,14 @@ describe("while a step hangs", () => {
     const { agent, id, release, rick, start } = await hanging()
     const follower = start(["wait", id])
     await until(() => follower.output.stderr.includes("✓ developer"))
+    const tail = start(["logs", id, "-f"])
+    await until(() => tail.output.stdout.includes("Edited it"))
     expect((await rick(["stop", "--json"])).json()).toEqual({ stopped: true })
     expect([isAlive(agent), await follower.done]).toMatchObject([
       false,
       { code: 1, stderr: expect.stringContaining("The server was stopped") }
     ])
+    expect((await tail.done).code).toBe(1)
     expect((await rick(["stop"])).stdout).toMatch(/No server is running/)
     release()
     expect((await rick(["wait", id])).code).toBe(0)

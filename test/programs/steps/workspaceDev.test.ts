@@ -4,29 +4,9 @@ import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node
 import { join } from "node:path"
 import { describe, expect, it, vi } from "vitest"
 import { AgentFailed } from "../../../src/services/agent/Backends.ts"
-import { fail, pass, startEngine } from "../../support/engine.ts"
-import { fingerprint, git, makeRepo, scratch, writeFiles } from "../../support/scratch.ts"
-
-const edit = ({ round }) => ({ files: { "a.txt": `round ${round}\n` } })
-
-/** By default the developer edits `a.txt`, judges pass, and the one check passes. */
-const setUp = async ({ files = {}, config = {}, variables, ...turns } = {}) => {
-  const repo = makeRepo(join(scratch(), "my répo"), { "a.txt": "start\n", ".gitignore": "ignored*\n", ...files })
-  const configure = (more) =>
-    writeFiles(repo, { ".rick/config.yaml": JSON.stringify({ checks: { test: "true" }, ...more }) })
-  configure(config)
-  const script = (request) => (turns[request.step] ?? (request.access === "edit" ? edit : () => pass))(request)
-  const engine = await startEngine({ script, variables })
-  const changed = ({ commit }) => git(repo, "diff", "--name-only", `${commit}^`, commit).split("\n")
-  return {
-    ...engine,
-    repo,
-    configure,
-    changed,
-    run: (request) => engine.run({ repo, ...request }),
-    start: () => engine.start({ repo })
-  }
-}
+import { fail, pass } from "../../support/engine.ts"
+import { edit, setUp } from "../../support/project.ts"
+import { fingerprint, git, scratch, writeFiles } from "../../support/scratch.ts"
 
 describe("the way to a commit", () => {
   it("goes through a failed review to the tree that passed, and leaves a dirty, detached checkout alone", async () => {
@@ -259,11 +239,14 @@ describe("checks", () => {
     const failed = await rick.run()
     expect([failed.error, rick.requests]).toEqual([expect.stringMatching(/exited with 3:\nno such package/), []])
     const before = fingerprint(rick.repo).config
-    rick.configure({ setup: "git config core.hooksPath elsewhere" })
+    rick.configure({
+      setup:
+        'git config --local core.hooksPath elsewhere && git ls-files --error-unmatch a.txt && touch "$(git rev-parse --git-common-dir)/mine"'
+    })
     await rick.control(failed.workflow_id, { type: "retry" })
     expect((await rick.wait(failed.workflow_id)).status).toBe("completed")
     expect((await rick.events(failed.workflow_id)).map(({ type }) => type)).toContain("settings.changed")
-    expect(fingerprint(rick.repo).config).toBe(before)
+    expect([fingerprint(rick.repo).config, existsSync(join(rick.repo, ".git/mine"))]).toEqual([before, false])
   })
 
   it("ends a check at its deadline", async () => {
