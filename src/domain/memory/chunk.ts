@@ -66,7 +66,7 @@ export type Chunk = typeof Chunk.Type
 
 /** A chunk before it is redacted and classified. Remembering a draft whose `key` is known replaces that chunk. */
 export type Draft = { readonly key: string } & Pick<Chunk, "kind" | "text" | "at" | "source"> & {
-    readonly [Field in Exclude<keyof Chunk, "id" | "kind" | "text" | "at" | "source">]?: Chunk[Field] | undefined
+    readonly [Field in Exclude<keyof Chunk, "kind" | "text" | "at" | "source">]?: Chunk[Field] | undefined
   }
 
 /** Each end is a chunk's id or the name of a concept. */

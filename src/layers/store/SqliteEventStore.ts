@@ -10,7 +10,8 @@ import { replay } from "../../domain/run/evolve.ts"
 import { Conflict, EventStore } from "../../services/run/EventStore.ts"
 import { holdLock } from "./fileLock.ts"
 import { groupCommit } from "./groupCommit.ts"
-import { migrate } from "./migrations.ts"
+import { migrate } from "./migrate.ts"
+import { EVENT_STORE } from "./migrations.ts"
 import { makeQueries } from "./queries.ts"
 import { project, READ_MODELS_VERSION, type Write, write } from "./writes.ts"
 
@@ -66,7 +67,7 @@ const make = Effect.fnUntraced(function* (file: string) {
     yield* sql`PRAGMA synchronous = FULL`
     // On macOS a plain fsync leaves the data in the drive's cache.
     yield* sql`PRAGMA fullfsync = ON`
-    yield* migrate(sql, file)
+    yield* migrate(sql, file, EVENT_STORE)
     const [built] = yield* sql<{ version: number }>`SELECT version FROM read_models`
     if (built?.version !== READ_MODELS_VERSION) yield* sql.withTransaction(rebuildReadModels(sql, queries.stream))
   }).pipe(Effect.mapError(explain))

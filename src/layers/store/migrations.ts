@@ -1,8 +1,5 @@
-/** The event store's tables. A released migration never changes; a change is a new entry at the end. */
-import { Effect } from "effect"
-import type { SqlClient } from "effect/sql/SqlClient"
-import type { SqlError } from "effect/sql/SqlError"
-import { StoreFailed } from "../../domain/errors.ts"
+/** The event store's tables. */
+import type { Format } from "./migrate.ts"
 
 const history = (table: string): string =>
   `CREATE TABLE ${table} (run TEXT NOT NULL, version INTEGER NOT NULL, entry TEXT NOT NULL, PRIMARY KEY (run, version)) WITHOUT ROWID`
@@ -28,35 +25,5 @@ const migrations: ReadonlyArray<ReadonlyArray<string>> = [
   ]
 ]
 
-/** "Rick", so that another program's database is never mistaken for an empty store. */
-const APPLICATION_ID = 0x5269636b
-
-export const migrate = Effect.fnUntraced(function* (
-  sql: SqlClient,
-  file: string
-): Effect.fn.Return<void, SqlError | StoreFailed> {
-  const [state = { version: 0, application: 0, tables: 0 }] = yield* sql<{
-    version: number
-    application: number
-    tables: number
-  }>`
-    SELECT user_version AS version, application_id AS application, (SELECT count(*) FROM sqlite_schema) AS tables
-    FROM pragma_user_version, pragma_application_id`
-  if (state.tables > 0 && state.application !== APPLICATION_ID) {
-    return yield* new StoreFailed({ message: `${file} is another program's database. Choose another file with --db.` })
-  }
-  if (state.version > migrations.length) {
-    return yield* new StoreFailed({
-      message: `${file} was written by a newer version of Rick. Upgrade Rick to open it.`
-    })
-  }
-  if (state.version === migrations.length) return
-  const statements = [
-    ...migrations.slice(state.version).flat(),
-    `PRAGMA application_id = ${APPLICATION_ID}`,
-    `PRAGMA user_version = ${migrations.length}`
-  ]
-  yield* sql.withTransaction(
-    Effect.forEach(statements, (statement) => sql.unsafe(statement).unprepared, { discard: true })
-  )
-})
+/** The id spells "Rick". */
+export const EVENT_STORE: Format = { applicationId: 0x5269636b, migrations }

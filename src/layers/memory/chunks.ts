@@ -1,0 +1,89 @@
+/** Chunks with their keyword index and entities, and the edges between them. */
+import { Effect, Schema } from "effect"
+import type { SqlError } from "effect/sql/SqlError"
+import type { Fragment } from "effect/sql/Statement"
+import type { StoreFailed } from "../../domain/errors.ts"
+import { type Chunk, type Edge } from "../../domain/memory/chunk.ts"
+import { entitiesOf } from "../../domain/memory/classify.ts"
+import { dateWords, indexable } from "../../domain/memory/terms.ts"
+import type { Chunks, Edges, StoredChunk } from "../../services/memory/MemoryStore.ts"
+import type { Database } from "./tables.ts"
+import { dropVectors } from "./vectors.ts"
+
+type Row = Omit<StoredChunk, "files"> & { readonly files: string; readonly previous: number | null }
+
+const parseFiles = Schema.decodeSync(Schema.fromJsonString(Schema.Array(Schema.String)))
+const chunkOf = ({ files, previous: _previous, ...row }: Row): StoredChunk => ({ ...row, files: parseFiles(files) })
+
+/** A list of any length as one parameter, so that the statement stays prepared. */
+export const each = ({ sql }: Database, values: ReadonlyArray<string | number>): Fragment => sql`(SELECT value FROM json_each(${JSON.stringify(values)}))`
+
+export const makeChunks = (database: Database): Chunks => {
+  const { explained, sql } = database
+  const read = (query: Effect.Effect<ReadonlyArray<Row>, SqlError>): Effect.Effect<ReadonlyArray<StoredChunk>, StoreFailed> =>
+    explained(Effect.map(query, (rows) => rows.map(chunkOf)))
+
+  const unindex = Effect.fnUntraced(function* (seqs: ReadonlyArray<number>) {
+    yield* sql`DELETE FROM words WHERE rowid IN ${each(database, seqs)}`
+    yield* sql`DELETE FROM entities WHERE seq IN ${each(database, seqs)}`
+    yield* sql`DELETE FROM jobs WHERE stage IN ('embed', 'digest') AND seq IN ${each(database, seqs)}`
+    yield* dropVectors(database, seqs)
+  })
+
+  const putOne = Effect.fnUntraced(function* (chunk: Chunk) {
+    const { at, branch, commit, domain, id, intent, kind, ref, role, session, source, state, summary, text, weight } = chunk
+    const [known] = yield* sql<{ seq: number; same: number }>`SELECT seq, text = ${text} AS same FROM chunks WHERE id = ${id}`
+    if (known?.same) return []
+    if (known) yield* unindex([known.seq])
+    const [{ seq } = { seq: 0 }] = yield* sql<{ seq: number }>`INSERT INTO chunks
+      (id, kind, state, intent, at, weight, session, previous, source, domain, ref, role, branch, "commit", files, summary, text)
+      VALUES (${id}, ${kind}, ${state}, ${intent}, ${at}, ${weight}, ${session}, (SELECT max(seq) FROM chunks WHERE session = ${session}),
+        ${source}, ${domain}, ${ref}, ${role}, ${branch}, ${commit}, ${JSON.stringify(chunk.files)}, ${summary}, ${text})
+      ON CONFLICT (id) DO UPDATE SET state = excluded.state, intent = excluded.intent, at = excluded.at, weight = excluded.weight,
+        domain = excluded.domain, ref = excluded.ref, branch = excluded.branch, "commit" = excluded."commit",
+        files = excluded.files, summary = excluded.summary, text = excluded.text
+      RETURNING seq`
+    yield* sql`INSERT INTO words (rowid, text, date) VALUES (${seq}, ${indexable(`${text}\n${chunk.files.join(" ")}`)}, ${dateWords(at)})`
+    yield* sql`INSERT OR IGNORE INTO entities SELECT value, ${seq} FROM json_each(${JSON.stringify(entitiesOf(chunk))})`
+    yield* sql`INSERT INTO jobs (stage, seq) VALUES ('embed', ${seq})`
+    return [id]
+  })
+
+  return {
+    put: (chunks) => explained(sql.withTransaction(Effect.map(Effect.forEach(chunks, putOne), (ids) => ids.flat()))),
+    get: (ids) =>
+      read(sql<Row>`SELECT chunks.* FROM json_each(${JSON.stringify(ids)}) AS wanted
+        CROSS JOIN chunks ON chunks.${sql(typeof ids[0] === "number" ? "seq" : "id")} = wanted.value ORDER BY wanted.key`),
+    update: (id, change) => Effect.asVoid(explained(sql`UPDATE chunks SET ${sql.update({ ...change })} WHERE id = ${id}`)),
+    top: (kind, by, limit) =>
+      read(sql<Row>`SELECT * FROM chunks WHERE kind = ${kind} AND state = 'active' ORDER BY ${sql.literal(by === "at" ? "at DESC" : "weight DESC, at DESC")} LIMIT ${limit}`),
+    ofSession: (session, limit) =>
+      Effect.map(read(sql<Row>`SELECT * FROM chunks WHERE session = ${session} ORDER BY seq DESC LIMIT ${limit}`), (chunks) => chunks.toReversed()),
+    naming: (entity, limit) =>
+      read(sql<Row>`SELECT chunks.* FROM entities CROSS JOIN chunks USING (seq) WHERE name = ${entity} AND state = 'active' ORDER BY entities.seq DESC LIMIT ${limit}`),
+    idsFrom: (source) => explained(sql<Pick<Chunk, "id" | "kind">>`SELECT id, kind FROM chunks WHERE source = ${source}`),
+    page: (after, limit) => read(sql<Row>`SELECT * FROM chunks WHERE seq > ${after} ORDER BY seq LIMIT ${limit}`),
+    remove: Effect.fnUntraced(
+      function* (ids) {
+        const removed = yield* sql<{ seq: number }>`DELETE FROM chunks WHERE id IN ${each(database, ids)} RETURNING seq`
+        yield* unindex(removed.map(({ seq }) => seq))
+        yield* sql`DELETE FROM edges WHERE "from" IN ${each(database, ids)} OR "to" IN ${each(database, ids)}`
+      },
+      sql.withTransaction,
+      explained
+    )
+  }
+}
+
+export const makeEdges = (database: Database): Edges => {
+  const { explained, sql } = database
+  return {
+    add: (edges) =>
+      edges.length === 0
+        ? Effect.void
+        : Effect.asVoid(explained(sql`INSERT OR IGNORE INTO edges SELECT value ->> 'from', value ->> 'to', value ->> 'relation' FROM json_each(${JSON.stringify(edges)})`)),
+    touching: (nodes) => explained(sql<Edge>`SELECT * FROM edges WHERE "from" IN ${each(database, nodes)} OR "to" IN ${each(database, nodes)}`),
+    related: (relations, limit) =>
+      explained(sql<Edge>`SELECT * FROM edges WHERE ${relations === undefined ? sql.literal("1") : sql.in("relation", relations)} ORDER BY rowid DESC LIMIT ${limit}`)
+  }
+}

@@ -1,0 +1,115 @@
+/** Finds candidates by their words and by their vectors, in time that hardly grows with the store. */
+import { Effect } from "effect"
+import type { Fragment } from "effect/sql/Statement"
+import type { Candidate } from "../../domain/memory/rank.ts"
+import type { ChunkFilter, Index, Query } from "../../services/memory/MemoryStore.ts"
+import { each } from "./chunks.ts"
+import type { Database } from "./tables.ts"
+import { dropVectors, hasSigns, similarityTo, toBits, toBytes } from "./vectors.ts"
+
+const BY_WORDS = 150
+const BY_VECTOR = 100
+/** Below this many chunks, everything is scored exactly. */
+const SMALL_STORE = 8000
+/** In a large store, the rarest words are taken until they match about this many chunks. */
+const POSTINGS = 3000
+const DATE_WEIGHT = 0.6
+
+export const makeIndex = (database: Database): Index => {
+  const { explained, sql } = database
+
+  const size = Effect.map(sql<{ size: number | null }>`SELECT max(seq) AS size FROM chunks`, ([row]) => row?.size ?? 0)
+  const modelInUse = Effect.map(sql<{ value: string }>`SELECT value FROM settings WHERE key = 'model'`, ([row]) => row?.value)
+
+  const passes = ({ all, before, intent, kinds }: ChunkFilter): Fragment =>
+    sql.and([
+      ...(all ? [] : ["state = 'active'"]),
+      ...(before === undefined ? [] : [sql`at < ${before}`]),
+      ...(intent === undefined ? [] : [sql`intent = ${intent}`]),
+      ...(kinds === undefined ? [] : [sql.in("kind", kinds)])
+    ])
+  const isNarrow = ({ before, intent, kinds }: ChunkFilter): boolean => (before ?? intent ?? kinds) !== undefined
+
+  /** Where even the rarest word is common, only the newest chunks that hold any are ranked. */
+  const affordable = Effect.fnUntraced(function* (terms: ReadonlyArray<string>) {
+    const counted = yield* Effect.forEach(terms, (term) =>
+      sql<{ count: number; oldest: number | null }>`SELECT count(*) AS count, min(rowid) AS oldest
+        FROM (SELECT rowid FROM words WHERE words MATCH ${term} ORDER BY rowid DESC LIMIT ${POSTINGS})`.pipe(
+        Effect.map(([row]) => ({ term, count: row?.count ?? 0, oldest: row?.oldest ?? 0 }))
+      )
+    )
+    const present = counted.filter(({ count }) => count > 0).toSorted((a, b) => a.count - b.count || a.oldest - b.oldest)
+    let spent = 0
+    const rare = present.filter(({ count }) => count < POSTINGS && (spent += count) <= 2 * POSTINGS)
+    const chosen = rare.length > 0 ? rare : present.slice(0, 2)
+    return { terms: chosen.map(({ term }) => term), from: rare.length > 0 ? 0 : (chosen[0]?.oldest ?? 0) }
+  })
+
+  const byWords = Effect.fnUntraced(function* ({ filter, terms: all }: Query, isLarge: boolean) {
+    const { from, terms } = isLarge ? yield* affordable(all) : { terms: all, from: 0 }
+    if (terms.length === 0) return []
+    // Without a narrow filter nearly every match passes, so only the best are looked up.
+    return yield* sql<{ seq: number; score: number }>`SELECT seq, score FROM (
+        SELECT rowid AS seq, -bm25(words, 1, ${DATE_WEIGHT}) AS score FROM words
+        WHERE words MATCH ${terms.join(" OR ")} AND rowid >= ${BigInt(isNarrow(filter) ? 0 : from)}
+        ORDER BY score DESC LIMIT ${isNarrow(filter) ? -1 : 4 * BY_WORDS})
+      CROSS JOIN chunks USING (seq) WHERE ${passes(filter)} ORDER BY score DESC LIMIT ${BY_WORDS}`
+  })
+
+  const byVector = Effect.fnUntraced(function* (vector: Float32Array, filter: ChunkFilter, limit: number, isLarge: boolean) {
+    const scored = (from: Fragment): ReturnType<typeof sql<{ seq: number; similarity: number }>> =>
+      sql`SELECT seq, similarity FROM (SELECT seq, ${similarityTo(database, toBytes(vector))} AS similarity FROM ${from} WHERE ${passes(filter)})
+        WHERE similarity IS NOT NULL ORDER BY similarity DESC LIMIT ${limit}`
+    if (isLarge && (yield* hasSigns(database))) {
+      const near = sql`(SELECT rowid AS seq FROM signs WHERE bits MATCH vec_bit(${toBits(vector)}) AND k = ${BigInt(isNarrow(filter) ? 1000 : BY_VECTOR)})`
+      const found = yield* scored(sql`${near} CROSS JOIN vectors USING (seq) CROSS JOIN chunks USING (seq)`)
+      if (!isNarrow(filter) || found.length >= limit / 2) return found
+    }
+    return yield* scored(sql`chunks CROSS JOIN vectors USING (seq)`)
+  })
+
+  const candidates = Effect.fnUntraced(function* (query: Query) {
+    const { filter, vector } = query
+    const isLarge = (yield* size) > SMALL_STORE
+    const words = yield* byWords(query, isLarge)
+    const near = vector ? yield* byVector(vector, filter, BY_VECTOR, isLarge) : []
+    const keyword = new Map(words.map(({ score, seq }) => [seq, score]))
+    const found = each(database, [...words, ...near].map(({ seq }) => seq))
+    const best = each(database, [...words.slice(0, 20), ...near.slice(0, 20)].map(({ seq }) => seq))
+    const rows = yield* sql<{ seq: number; previous: number | null; session: string | null; similarity: number | null }>`
+      SELECT seq, previous, session, ${vector ? similarityTo(database, toBytes(vector)) : sql.literal("NULL")} AS similarity
+      FROM (SELECT value AS seq FROM ${found} UNION SELECT seq FROM chunks WHERE previous IN ${best} UNION SELECT previous FROM chunks WHERE seq IN ${best})
+      CROSS JOIN chunks USING (seq) LEFT JOIN vectors USING (seq) WHERE ${passes(filter)}`
+    return rows.map(
+      ({ previous, seq, session, similarity }): Candidate => ({ seq, keyword: keyword.get(seq) ?? 0, similarity: similarity ?? undefined, previous: previous ?? undefined, session: session ?? undefined })
+    )
+  }, explained)
+
+  const switchTo = Effect.fnUntraced(function* (model: string) {
+    if ((yield* modelInUse) === model) return
+    yield* sql`DROP TABLE IF EXISTS signs`.unprepared
+    yield* sql`DELETE FROM vectors`
+    yield* sql`INSERT OR REPLACE INTO jobs (stage, seq) SELECT 'embed', seq FROM chunks`
+    yield* sql`INSERT OR REPLACE INTO settings VALUES ('model', ${model})`
+  }, sql.withTransaction)
+
+  return {
+    candidates,
+    nearest: (vector, limit) => explained(Effect.flatMap(size, (chunks) => byVector(vector, {}, limit, chunks > SMALL_STORE))),
+    useModel: (model) => explained(Effect.flatMap(modelInUse, (used) => (used === model ? Effect.void : switchTo(model)))),
+    setVector: Effect.fnUntraced(
+      function* ({ seq, text }, model, vector) {
+        const current = yield* sql`SELECT 1 FROM chunks WHERE seq = ${seq} AND text = ${text}`
+        if (current.length === 0 || (yield* modelInUse) !== model) return false
+        const bits = toBits(vector)
+        if (!(yield* hasSigns(database))) yield* sql.unsafe(`CREATE VIRTUAL TABLE signs USING vec0(bits bit[${bits.length * 8}])`).unprepared
+        yield* dropVectors(database, [seq])
+        yield* sql`INSERT INTO vectors VALUES (${seq}, ${model}, ${toBytes(vector)})`
+        yield* sql`INSERT INTO signs (rowid, bits) VALUES (${BigInt(seq)}, vec_bit(${bits}))`
+        return true
+      },
+      sql.withTransaction,
+      explained
+    )
+  }
+}

@@ -1,0 +1,29 @@
+/** Vectors, kept twice: a bit per dimension to find candidates quickly, and a byte per dimension to score them. */
+import { Effect } from "effect"
+import type { SqlError } from "effect/sql/SqlError"
+import type { Fragment } from "effect/sql/Statement"
+import type { Database } from "./tables.ts"
+
+/** Cosine similarity ignores length, so each vector is scaled to use the whole range of a byte. */
+export const toBytes = (vector: Float32Array): Uint8Array => {
+  const scale = 127 / (vector.reduce((most, value) => Math.max(most, Math.abs(value)), 0) || 1)
+  return new Uint8Array(Int8Array.from(vector, (value) => Math.round(value * scale)).buffer)
+}
+
+export const toBits = (vector: Float32Array): Uint8Array => {
+  const bits = new Uint8Array(Math.ceil(vector.length / 8))
+  vector.forEach((value, index) => (bits[index >> 3] = (bits[index >> 3] ?? 0) | (Number(value > 0) << (index & 7))))
+  return bits
+}
+
+/** Null where there is no vector, or one of another width. */
+export const similarityTo = ({ sql }: Database, bytes: Uint8Array): Fragment =>
+  sql`CASE WHEN length(bytes) = ${bytes.length} THEN 1 - vec_distance_cosine(vec_int8(bytes), vec_int8(${bytes})) END`
+
+export const hasSigns = ({ sql }: Database): Effect.Effect<boolean, SqlError> =>
+  Effect.map(sql`SELECT 1 FROM sqlite_schema WHERE name = 'signs'`, (rows) => rows.length > 0)
+
+export const dropVectors = Effect.fnUntraced(function* ({ sql }: Database, seqs: ReadonlyArray<number>): Effect.fn.Return<void, SqlError> {
+  const dropped = yield* sql<{ seq: number }>`DELETE FROM vectors WHERE seq IN (SELECT value FROM json_each(${JSON.stringify(seqs)})) RETURNING seq`
+  for (const { seq } of dropped) yield* sql`DELETE FROM signs WHERE rowid = ${BigInt(seq)}`
+})
