@@ -2,33 +2,33 @@
 import * as NodeHttpClient from "@effect/platform-node/NodeHttpClient"
 import * as NodeRuntime from "@effect/platform-node/NodeRuntime"
 import * as NodeServices from "@effect/platform-node/NodeServices"
-import { Effect, Exit, Layer, Logger, type LogLevel, References } from "effect"
+import { Duration, Effect, Exit, Layer, RcRef } from "effect"
 import * as HomeServerFiles from "../layers/system/HomeServerFiles.ts"
 import * as NodeEnvironment from "../layers/system/NodeEnvironment.ts"
 import * as OnDemandDaemon from "../layers/system/OnDemandDaemon.ts"
 import * as RemoteApi from "../layers/system/RemoteApi.ts"
 import { main } from "../programs/cli/main.ts"
-import { Environment } from "../services/system/Environment.ts"
+import { MemoryApi } from "../services/memory/MemoryApi.ts"
+import { logging } from "./logging.ts"
 
-const LEVELS: ReadonlyArray<LogLevel.LogLevel> = ["Debug", "Info", "Warn", "Error", "None"]
 const INTERRUPTED = 130
 
-const logging = Layer.mergeAll(
-  Logger.layer([Logger.withConsoleError(Logger.formatLogFmt)]),
-  Layer.effect(
-    References.MinimumLogLevel,
-    Effect.map(
-      Environment,
-      ({ variables }) =>
-        LEVELS.find((level) => variables.RICK_LOG_LEVEL?.toLowerCase().startsWith(level.toLowerCase())) ?? "Info"
-    )
+/** Memory's code and its SQLite load at the first call, and stay until the process ends. */
+const memory = Layer.effect(
+  MemoryApi,
+  Effect.map(
+    RcRef.make({
+      acquire: Effect.flatMap(Effect.promise(() => import("./memory.ts")), ({ startMemory }) => Effect.provide(startMemory(), logging("SIMPLE_RICK_LOG_LEVEL"))),
+      idleTimeToLive: Duration.infinity
+    }),
+    (started) => ({ open: RcRef.get(started) })
   )
 )
 
 export const start = (packageDir: string): void => {
   const layers = RemoteApi.layer.pipe(
     Layer.provideMerge(OnDemandDaemon.layer),
-    Layer.provideMerge(Layer.mergeAll(HomeServerFiles.layer, NodeHttpClient.layerNodeHttp, logging)),
+    Layer.provideMerge(Layer.mergeAll(HomeServerFiles.layer, NodeHttpClient.layerNodeHttp, logging("RICK_LOG_LEVEL"), memory)),
     Layer.provideMerge(Layer.mergeAll(NodeEnvironment.layer(packageDir), NodeServices.layer))
   )
   // A signal is how a server is asked to stop, so for a server it is a normal end.

@@ -6,6 +6,7 @@ import { createServer } from "node:http"
 import { join, resolve } from "node:path"
 import { ALREADY_RUNNING_EXIT_CODE } from "../domain/api/server.ts"
 import { Refused, ServerUnavailable } from "../domain/errors.ts"
+import * as WorkerMemoryApi from "../layers/memory/WorkerMemoryApi.ts"
 import { holdLock } from "../layers/store/fileLock.ts"
 import { IN_MEMORY } from "../layers/store/SqliteEventStore.ts"
 import { callerIn, Exit, report } from "../programs/cli/root.ts"
@@ -60,7 +61,7 @@ const claimHome = Effect.gen(function* () {
 
 export const runServer = Effect.fnUntraced(function* (options: ServerOptions) {
   const { address, backend, db, onDemand } = options
-  const { cwd, home, variables } = yield* Environment
+  const { cwd, home, packageDir, variables } = yield* Environment
   if (process.platform === "win32")
     return yield* new Refused({ message: "Runs need Linux or macOS. On Windows, use Rick inside WSL2." })
   if (db?.includes("://")) return yield* new Refused({ message: "--db takes the path of a SQLite file, not a URL." })
@@ -70,13 +71,13 @@ export const runServer = Effect.fnUntraced(function* (options: ServerOptions) {
   yield* serve({
     host: address.host,
     onDemand,
-    caller: onDemand ? { path: caller.path } : caller,
+    tools: { caller: onDemand ? { path: caller.path } : caller, where: { directory: caller.project ?? cwd, isChosen: variables.PROJECT_PATH !== undefined } },
     onListening: (info) =>
       report(info, () => `Rick is serving at ${info.url} (MCP: ${info.url}/mcp, token: ${join(home, "token")})`)
   }).pipe(
     Effect.scoped,
     Effect.provide(
-      Layer.provideMerge(listen(options), engine({ db: file, settings: backend === undefined ? {} : { backend } }))
+      Layer.provideMerge(Layer.merge(listen(options), WorkerMemoryApi.layer(join(packageDir, "dist", "memoryWorker.js"))), engine({ db: file, settings: backend === undefined ? {} : { backend } }))
     )
   )
 }, Effect.scoped)

@@ -1,6 +1,7 @@
 /** Forgetting, down to the disk: the rows, what was derived from them, the keyword index, and the write-ahead log. */
 import { Effect } from "effect"
 import type { SqlError } from "effect/sql/SqlError"
+import type { Fragment } from "effect/sql/Statement"
 import { StoreFailed } from "../../domain/errors.ts"
 import type { Chunks, Erasure, MemoryStore } from "../../services/memory/MemoryStore.ts"
 import { each } from "./chunks.ts"
@@ -13,7 +14,7 @@ export const makeErase = (database: Database, chunks: Chunks): MemoryStore["Serv
 
   const eraseRows = Effect.fnUntraced(function* ({ everything = false, ids: named = [], session = "", text }: Erasure) {
     const all = sql.literal(everything ? "1" : "0")
-    const holds = (columns: string, needle = text): ReturnType<typeof sql> => sql`coalesce(instr(lower(${sql.literal(columns)}), lower(${needle ?? null})), 0) > 0`
+    const holds = (columns: string, needle = text): Fragment => sql`coalesce(instr(lower(${sql.literal(columns)}), lower(${needle ?? null})), 0) > 0`
     const direct = yield* ids(sql`SELECT id FROM chunks WHERE ${all} OR id IN ${each(database, named)} OR session = ${session}
       OR ${holds("concat_ws(' ', text, summary, ref, files, branch)")}`)
     // Summaries, learnings and insights quote what they came from.

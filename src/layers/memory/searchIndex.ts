@@ -95,6 +95,7 @@ export const makeIndex = (database: Database): Index => {
 
   return {
     candidates,
+    hasVectors: (model) => explained(Effect.map(sql<{ model: string }>`SELECT model FROM vectors LIMIT 1`, ([row]) => row?.model === model)),
     nearest: (vector, limit) => explained(Effect.flatMap(size, (chunks) => byVector(vector, {}, limit, chunks > SMALL_STORE))),
     useModel: (model) => explained(Effect.flatMap(modelInUse, (used) => (used === model ? Effect.void : switchTo(model)))),
     setVector: Effect.fnUntraced(

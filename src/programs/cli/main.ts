@@ -6,6 +6,7 @@ import { Environment } from "../../services/system/Environment.ts"
 import { approve, cancel, guide, pause, reject, resume, retry } from "./control.ts"
 import { harmless } from "./format.ts"
 import { diff, events, find, logs, status } from "./inspect.ts"
+import { memory } from "./memory.ts"
 import { type Exit, root } from "./root.ts"
 import { run, wait } from "./run.ts"
 import { demo, mcp, serve, type ServerOptions, stop } from "./server.ts"
@@ -42,6 +43,7 @@ export const main = Effect.fnUntraced(function* <R>(args: ReadonlyArray<string>,
     reject,
     guide,
     workflows,
+    memory,
     mcp,
     serve(processes.serve),
     stop,

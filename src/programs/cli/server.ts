@@ -50,22 +50,24 @@ export const mcp = Command.make(
       "PATH",
       "The project for calls that name none (default: PROJECT_PATH, or the working directory)"
     ),
+    memoryOnly: toggle("memory-only", "Offer only the eight memory tools"),
     printConfig: toggle("print-config", "Print the entry for an MCP client's settings, and exit")
   },
-  Effect.fnUntraced(function* ({ printConfig, project }) {
+  Effect.fnUntraced(function* ({ memoryOnly, printConfig, project }) {
     const { cwd, packageDir, variables, version } = yield* Environment
     if (printConfig) {
       const args = [
         join(packageDir, "dist", "main.js"),
-        "mcp",
-        ...(project === undefined ? [] : ["--project", resolve(cwd, project)])
+        "mcp", ...(memoryOnly ? ["--memory-only"] : []), ...(project === undefined ? [] : ["--project", resolve(cwd, project)])
       ]
       const env = variables.RICK_HOME ? { env: { RICK_HOME: resolve(cwd, variables.RICK_HOME) } } : {}
       const config = { mcpServers: { rick: { command: "node", args, ...env } } }
       return yield* report(config, () => JSON.stringify(config, null, 2))
     }
     const { serveStdio } = yield* Effect.promise(() => import("../mcp/stdio.ts"))
-    yield* serveStdio(yield* callerIn(project ?? variables.PROJECT_PATH), version)
+    const chosen = project ?? variables.PROJECT_PATH
+    const where = { directory: resolve(cwd, chosen ?? ""), isChosen: chosen !== undefined }
+    yield* serveStdio({ caller: yield* callerIn(chosen), where, memoryOnly }, version)
   })
 ).pipe(Command.withDescription("Serve MCP over stdio"))
 

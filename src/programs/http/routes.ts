@@ -1,11 +1,14 @@
-/** What the server answers over HTTP: `/healthz`, RPC at `/rpc`, and MCP at `/mcp` and `/`. */
+/** What the server answers over HTTP: `/healthz`, RPC at `/rpc`, MCP at `/mcp` and `/`, and REST under `/api`. */
 import { ByteSize, Effect, type Scope } from "effect"
 import { HttpIncomingMessage, HttpServerRequest, HttpServerResponse } from "effect/http"
 import { RpcSerialization, RpcServer } from "effect/rpc"
-import { type Caller, RunApi } from "../../domain/api/runs.ts"
+import { RunApi } from "../../domain/api/runs.ts"
 import type { Health } from "../../domain/api/server.ts"
+import { MemoryApi } from "../../services/memory/MemoryApi.ts"
 import { Api, type Operations } from "../../services/system/Api.ts"
+import type { ToolOptions } from "../tools/toolkit.ts"
 import { checkOrigin, checkToken } from "./guard.ts"
+import { REST, type RestRoute } from "./rest.ts"
 
 const MAX_BODY_BYTES = 8 * 1024 * 1024
 
@@ -14,7 +17,7 @@ export interface RouteOptions {
   readonly token: string
   readonly hostNames: ReadonlyArray<string>
   /** Stands in for the caller of an MCP request, which carries no directory or PATH of its own. */
-  readonly caller: Caller
+  readonly tools: ToolOptions
   readonly health: Effect.Effect<Health>
   /** Runs for each request from someone who has the token. */
   readonly onClient: Effect.Effect<void>
@@ -26,8 +29,9 @@ type App = Effect.Effect<Response, never, HttpServerRequest.HttpServerRequest | 
 const problem = (status: number, message: string, headers?: Record<string, string>): Response =>
   HttpServerResponse.jsonUnsafe({ error: message }, { status, headers })
 
-export const routes = Effect.fnUntraced(function* (options: RouteOptions): Effect.fn.Return<App, never, Scope.Scope> {
-  const { api, caller, health, hostNames, onClient, token } = options
+export const routes = Effect.fnUntraced(function* (options: RouteOptions): Effect.fn.Return<App, never, MemoryApi | Scope.Scope> {
+  const { api, health, hostNames, onClient, token, tools } = options
+  const memory = yield* MemoryApi
   const rpc = yield* RpcServer.toHttpEffect(RunApi, { disableTracing: true, disableFatalDefects: true }).pipe(
     Effect.provideContext(yield* RunApi.toHandlers(api)),
     Effect.provideService(RpcSerialization.RpcSerialization, RpcSerialization.ndjson)
@@ -35,20 +39,28 @@ export const routes = Effect.fnUntraced(function* (options: RouteOptions): Effec
   // Most servers never hear from an MCP client over HTTP, so they do not load the SDK.
   const mcp: App = Effect.flatMap(
     Effect.promise(() => import("../mcp/http.ts")),
-    ({ answerMcp }) => Effect.flatMap(health, ({ version }) => answerMcp(caller, version))
-  ).pipe(Effect.provideService(Api, api))
+    ({ answerMcp }) => Effect.flatMap(health, ({ version }) => answerMcp(tools, version))
+  ).pipe(Effect.provideService(Api, api), Effect.provideService(MemoryApi, memory))
+
+  const rest = ({ answer }: RestRoute, url: string): App =>
+    answer(new URL(url, "http://localhost").searchParams, tools.where.directory).pipe(
+      Effect.match({ onSuccess: (value) => HttpServerResponse.jsonUnsafe(value), onFailure: ({ _tag, message }) => problem(_tag === "Refused" ? 400 : 503, message) }),
+      Effect.provideService(MemoryApi, memory)
+    )
 
   return Effect.gen(function* () {
     const { headers, method, url } = yield* HttpServerRequest.HttpServerRequest
-    const path = url.split("?")[0]
+    const [path = ""] = url.split("?")
     const denial = checkOrigin(headers, hostNames) ?? (path === "/healthz" ? undefined : checkToken(headers, token))
     if (denial)
       return problem(denial.status, denial.message, denial.status === 401 ? { "www-authenticate": "Bearer" } : {})
     if (path === "/healthz") return HttpServerResponse.jsonUnsafe(yield* health)
 
-    const route = path === "/rpc" || path === "/rpc/" ? rpc : path === "/mcp" || path === "/" ? mcp : undefined
+    const resource = REST.get(path)
+    const route = resource ? rest(resource, url) : path === "/rpc" || path === "/rpc/" ? rpc : path === "/mcp" || path === "/" ? mcp : undefined
     if (route === undefined) return problem(404, "There is nothing at this path. MCP is at /mcp.")
-    if (method !== "POST") return problem(405, "This path takes POST.", { allow: "POST" })
+    const allow = resource?.method ?? "POST"
+    if (method !== allow) return problem(405, `This path takes ${allow}.`, { allow })
     if (Number(headers["content-length"]) > MAX_BODY_BYTES)
       return problem(413, `A request holds at most ${MAX_BODY_BYTES} bytes.`)
     yield* onClient

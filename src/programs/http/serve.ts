@@ -2,13 +2,14 @@
 import { Clock, Duration, Effect, Latch, type Scope, Stream } from "effect"
 import { HttpServer } from "effect/http"
 import { hostname } from "node:os"
-import type { Caller } from "../../domain/api/runs.ts"
 import { type Health, type ServerInfo, urlOf } from "../../domain/api/server.ts"
 import { ServerUnavailable } from "../../domain/errors.ts"
+import type { MemoryApi } from "../../services/memory/MemoryApi.ts"
 import { Dispatcher } from "../../services/run/Dispatcher.ts"
 import { Api, type Operations } from "../../services/system/Api.ts"
 import { Environment } from "../../services/system/Environment.ts"
 import { ServerFiles } from "../../services/system/ServerFiles.ts"
+import type { ToolOptions } from "../tools/toolkit.ts"
 import { routes } from "./routes.ts"
 
 const IDLE_LIMIT = Duration.minutes(10)
@@ -29,19 +30,19 @@ export const untilIdle = Effect.fnUntraced(function* (isIdle: Effect.Effect<bool
 export interface ServeOptions<R> {
   readonly host: string
   readonly onDemand: boolean
-  readonly caller: Caller
+  readonly tools: ToolOptions
   onListening(info: ServerInfo): Effect.Effect<void, never, R>
 }
 
 export const serve = Effect.fnUntraced(function* <R>({
-  caller,
+  tools,
   host,
   onDemand,
   onListening
 }: ServeOptions<R>): Effect.fn.Return<
   void,
   ServerUnavailable,
-  Api | Dispatcher | Environment | ServerFiles | HttpServer.HttpServer | Scope.Scope | R
+  Api | MemoryApi | Dispatcher | Environment | ServerFiles | HttpServer.HttpServer | Scope.Scope | R
 > {
   const server = yield* HttpServer.HttpServer
   const dispatcher = yield* Dispatcher
@@ -61,7 +62,7 @@ export const serve = Effect.fnUntraced(function* <R>({
   yield* server.serve(
     yield* routes({
       api,
-      caller,
+      tools,
       token: yield* files.token,
       hostNames: [host.toLowerCase(), hostname().toLowerCase()],
       health: Effect.map(dispatcher.isIdle, (idle) => ({ status, pid: process.pid, version, idle })),

@@ -2,8 +2,9 @@
 import { WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js"
 import { Effect, type Scope } from "effect"
 import { HttpServerRequest, HttpServerResponse } from "effect/http"
-import type { Caller } from "../../domain/api/runs.ts"
+import type { MemoryApi } from "../../services/memory/MemoryApi.ts"
 import type { Api } from "../../services/system/Api.ts"
+import type { ToolOptions } from "../tools/toolkit.ts"
 import { connectMcp } from "./server.ts"
 
 const PARSE_ERROR = {
@@ -13,11 +14,11 @@ const PARSE_ERROR = {
 }
 
 export const answerMcp = Effect.fnUntraced(
-  function* (caller: Caller, version: string) {
+  function* (options: ToolOptions, version: string) {
     const request = yield* HttpServerRequest.HttpServerRequest
     const parsedBody = yield* request.json
     const transport = new WebStandardStreamableHTTPServerTransport({ enableJsonResponse: true })
-    yield* connectMcp(transport, caller, version)
+    yield* connectMcp(transport, options, version)
     const head = new Request(`http://localhost${request.url}`, { method: request.method, headers: request.headers })
     return HttpServerResponse.fromWeb(yield* Effect.promise(() => transport.handleRequest(head, { parsedBody })))
   },
@@ -26,6 +27,6 @@ export const answerMcp = Effect.fnUntraced(
   ): Effect.Effect<
     HttpServerResponse.HttpServerResponse,
     never,
-    Api | HttpServerRequest.HttpServerRequest | Scope.Scope
+    Api | MemoryApi | HttpServerRequest.HttpServerRequest | Scope.Scope
   > => Effect.orElseSucceed(answer, () => HttpServerResponse.jsonUnsafe(PARSE_ERROR, { status: 400 }))
 )

@@ -9,10 +9,10 @@ import {
 } from "@modelcontextprotocol/sdk/types.js"
 import { Cause, Context, Effect, FiberSet, Option, Schema, type Scope, Stream } from "effect"
 import { Tool } from "effect/ai"
-import type { Caller } from "../../domain/api/runs.ts"
 import { suggest } from "../../domain/text.ts"
+import type { MemoryApi } from "../../services/memory/MemoryApi.ts"
 import type { Api } from "../../services/system/Api.ts"
-import { type Tools, toolsFor } from "../tools/handlers.ts"
+import { type ToolOptions, type Tools, toolsFor } from "../tools/toolkit.ts"
 
 const describe = (tool: Tool.Any): McpTool => ({
   name: tool.name,
@@ -30,8 +30,8 @@ const failure = (text: string): CallToolResult => ({ isError: true, content: [{ 
 
 const call = Effect.fnUntraced(
   function* (toolkit: Tools, name: string, given: Record<string, unknown>) {
-    const tool = Object.values(toolkit.tools).find((each) => each.name === name)
-    if (tool === undefined) return failure(`There is no tool "${name}". ${suggest(name, Object.keys(toolkit.tools))}`)
+    const tool = toolkit.offered.find((each) => each.name === name)
+    if (tool === undefined) return failure(`There is no tool "${name}". ${suggest(name, toolkit.offered.map((each) => each.name))}`)
     // Models often fill an argument that they do not need with null or "".
     const used = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== null && value !== ""))
     const results = yield* toolkit.handle(tool.name, yield* Schema.decodeUnknownEffect(Schema.Json)(used), undefined, {
@@ -49,14 +49,14 @@ const call = Effect.fnUntraced(
 /** Serves until the scope closes. A call that the client cancels is interrupted. */
 export const connectMcp = Effect.fnUntraced(function* (
   transport: Transport,
-  caller: Caller,
+  options: ToolOptions,
   version: string
-): Effect.fn.Return<{ readonly idle: Effect.Effect<void> }, never, Api | Scope.Scope> {
-  const toolkit = yield* toolsFor(caller)
+): Effect.fn.Return<{ readonly idle: Effect.Effect<void> }, never, Api | MemoryApi | Scope.Scope> {
+  const toolkit = yield* toolsFor(options)
   const calls = yield* FiberSet.make<CallToolResult>()
   const run = yield* FiberSet.runtimePromise(calls)()
   const server = new Server({ name: "rick", version }, { capabilities: { tools: {} } })
-  server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: Object.values(toolkit.tools).map(describe) }))
+  server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: toolkit.offered.map(describe) }))
   server.setRequestHandler(CallToolRequestSchema, ({ params }, { signal }) =>
     run(call(toolkit, params.name, params.arguments ?? {}), { signal })
   )

@@ -1,15 +1,17 @@
 /** MCP over stdio, until the client closes its end. */
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js"
 import { Effect } from "effect"
-import type { Caller } from "../../domain/api/runs.ts"
-import type { Api } from "../../services/system/Api.ts"
+import { withMemory } from "../../services/memory/MemoryApi.ts"
+import type { ToolOptions } from "../tools/toolkit.ts"
 import { connectMcp } from "./server.ts"
 
 const endOfInput = Effect.callback<void>((resume) => void process.stdin.once("end", () => resume(Effect.void)))
 
-export const serveStdio = Effect.fnUntraced(function* (caller: Caller, version: string) {
-  const { idle } = yield* connectMcp(new StdioServerTransport(), caller, version)
+export const serveStdio = Effect.fnUntraced(function* (options: ToolOptions, version: string) {
+  const { idle } = yield* connectMcp(new StdioServerTransport(), options, version)
+  // This process lives as long as the agent, so it does the project's background work, once the handshake is out of the way.
+  yield* withMemory((memory) => memory.attend({ project: options.where.directory, watch: true })).pipe(Effect.delay("300 millis"), Effect.forkScoped)
   yield* endOfInput
   // A client that pipes its requests in still gets their answers. The SDK starts and answers each a few ticks late.
   yield* Effect.sleep("5 millis").pipe(Effect.andThen(idle), Effect.andThen(Effect.sleep("5 millis")))
-}, Effect.scoped) satisfies (caller: Caller, version: string) => Effect.Effect<void, never, Api>
+}, Effect.scoped)

@@ -1,6 +1,6 @@
-/** Translates tool calls into operations. */
+/** Translates calls of the run tools into operations. */
 import { Effect } from "effect"
-import type { Tool, Toolkit } from "effect/ai"
+import type { Tool } from "effect/ai"
 import type { Caller } from "../../domain/api/runs.ts"
 import { Refused } from "../../domain/errors.ts"
 import type { Control } from "../../domain/run/commands.ts"
@@ -30,9 +30,7 @@ const controlOf = (args: Tool.Parameters<typeof WorkflowControl>): Control => {
   }
 }
 
-export type Tools = Toolkit.WithHandler<typeof RunTools.tools>
-
-export const toolsFor = Effect.fnUntraced(function* (caller: Caller): Effect.fn.Return<Tools, never, Api> {
+export const runHandlers = Effect.fnUntraced(function* (caller: Caller) {
   const api = yield* Api
 
   /** An editor may start Rick outside any project, and its agent then needs to know what it can name. */
@@ -46,7 +44,7 @@ export const toolsFor = Effect.fnUntraced(function* (caller: Caller): Effect.fn.
     })
   })
 
-  const handlers = yield* RunTools.toHandlers({
+  return yield* RunTools.toHandlers({
     rick_run_workflow: (args) =>
       api.start({ request: { ...caller, ...args, prompt: args.prompt ?? "" } }).pipe(
         Effect.map(({ dag, notes, repo, status, workflow_id }) => ({ workflow_id, dag, status, repo, notes })),
@@ -58,5 +56,4 @@ export const toolsFor = Effect.fnUntraced(function* (caller: Caller): Effect.fn.
         .control({ id: args.workflow_id, control: controlOf(args) })
         .pipe(Effect.map(({ status, waiting_on, workflow_id }) => ({ workflow_id, status, waiting_on })))
   })
-  return yield* Effect.provideContext(RunTools, handlers)
 })

@@ -6,6 +6,7 @@ import type { RunEvent } from "../../domain/run/events.ts"
 import { clip } from "../../domain/text.ts"
 import type { Page } from "../../services/run/EventStore.ts"
 import type { Operations } from "../../services/system/Api.ts"
+import { asJson } from "./parameters.ts"
 import type { WorkflowInspect } from "./runTools.ts"
 
 type Arguments = Tool.Parameters<typeof WorkflowInspect>
@@ -87,6 +88,5 @@ export const inspect = Effect.fnUntraced(function* (
     }
   }
   for (const panel of panels) result[panel] = yield* read(panel)
-  // A tool's result is JSON, which has no keys that are present but undefined.
-  return JSON.parse(JSON.stringify(result))
+  return asJson(result)
 })

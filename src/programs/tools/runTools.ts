@@ -1,16 +1,8 @@
 /** The tools with which an agent starts, inspects and steers runs. Their arguments are flat, as every client needs. */
 import { Schema } from "effect"
 import { Tool, Toolkit } from "effect/ai"
-import { RickError } from "../../domain/errors.ts"
 import { StatusName } from "../../domain/run/status.ts"
-
-const text = (description: string): Schema.optionalKey<Schema.String> =>
-  Schema.optionalKey(Schema.String.annotate({ description }))
-
-const count = (minimum: number, maximum: number, description: string): Schema.optionalKey<Schema.Int> =>
-  Schema.optionalKey(Schema.Int.check(Schema.isBetween({ minimum, maximum })).annotate({ description }))
-
-const result = { success: Schema.Record(Schema.String, Schema.Unknown), failure: RickError }
+import { count, result, text } from "./parameters.ts"
 
 export const RunWorkflow = Tool.make("rick_run_workflow", {
   description:

@@ -63,7 +63,7 @@ export interface Chunks {
   put(chunks: ReadonlyArray<Chunk>): Io<ReadonlyArray<string>>
   /** In the order asked for, leaving out those that do not exist. */
   get(ids: ReadonlyArray<string> | ReadonlyArray<number>): Io<ReadonlyArray<StoredChunk>>
-  update(id: string, change: { readonly state?: State; readonly summary?: string; readonly weight?: number }): Io
+  update(id: string, change: { readonly state?: State; readonly summary?: string; readonly weight?: number; readonly at?: number }): Io
   /** Active ones, the latest or the weightiest first. */
   top(kind: Kind, by: "at" | "weight", limit: number): Io<ReadonlyArray<StoredChunk>>
   /** Oldest first. */
@@ -85,6 +85,7 @@ export interface Edges {
 export interface Index {
   /** Makes `model` the one in use. A change of model drops every vector and queues every chunk. */
   useModel(model: string): Io
+  hasVectors(model: string): Io<boolean>
   /** Does nothing if the model or the chunk's text has changed in the meantime. */
   setVector(chunk: StoredChunk, model: string, vector: Float32Array): Io<boolean>
   /** The best by words and by vector, with their neighbours in conversation, each scored both ways. */

@@ -1,0 +1,18 @@
+/** The server's memory thread. A busy SQLite blocks its thread for seconds, and the server's must keep serving runs. */
+import * as NodeRuntime from "@effect/platform-node/NodeRuntime"
+import * as NodeWorkerRunner from "@effect/platform-node/NodeWorkerRunner"
+import { Layer } from "effect"
+import { RpcServer } from "effect/rpc"
+import { workerData } from "node:worker_threads"
+import { MemoryRpcs } from "../domain/api/memory.ts"
+import { Environment } from "../services/system/Environment.ts"
+import { logging } from "./logging.ts"
+import { startMemory } from "./memory.ts"
+
+RpcServer.layer(MemoryRpcs, { disableTracing: true, disableFatalDefects: true }).pipe(
+  Layer.provide([MemoryRpcs.toLayer(startMemory()), Layer.provide(RpcServer.layerProtocolWorkerRunner, NodeWorkerRunner.layer)]),
+  Layer.provide(logging("SIMPLE_RICK_LOG_LEVEL")),
+  Layer.provide(Layer.succeed(Environment, workerData)),
+  Layer.launch,
+  NodeRuntime.runMain
+)

@@ -1,0 +1,27 @@
+/** All of Rick's tools in one toolkit, for MCP and whatever else calls tools. */
+import { Context, Effect } from "effect"
+import { Toolkit } from "effect/ai"
+import type { Caller } from "../../domain/api/runs.ts"
+import type { MemoryApi } from "../../services/memory/MemoryApi.ts"
+import type { Api } from "../../services/system/Api.ts"
+import { runHandlers } from "./handlers.ts"
+import { memoryHandlers, MemoryTools, type Whereabouts } from "./memoryTools.ts"
+import { RunTools } from "./runTools.ts"
+
+const AllTools = Toolkit.merge(RunTools, MemoryTools)
+
+export interface ToolOptions {
+  readonly caller: Caller
+  readonly where: Whereabouts
+  readonly memoryOnly?: boolean
+}
+
+export interface Tools {
+  readonly offered: ReadonlyArray<(typeof AllTools.tools)[keyof typeof AllTools.tools]>
+  readonly handle: Toolkit.WithHandler<typeof AllTools.tools>["handle"]
+}
+
+export const toolsFor = Effect.fnUntraced(function* ({ caller, memoryOnly, where }: ToolOptions): Effect.fn.Return<Tools, never, Api | MemoryApi> {
+  const { handle, tools } = yield* Effect.provideContext(AllTools, Context.merge(yield* runHandlers(caller), yield* memoryHandlers(where)))
+  return { handle, offered: Object.values(tools).filter(({ name }) => !memoryOnly || name in MemoryTools.tools) }
+})
