@@ -152,12 +152,24 @@ const decoder = (): Decoder => {
   }
 }
 
+/** One command of a list or pipeline: quoted text, escapes and redirections such as `2>&1` do not end it. */
+const SIMPLE_COMMAND = /(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[<>]&|&>|[^;&|\n])+/g
+
+/**
+ * Claude Code judges each part of a compound command by itself, so each part gets a rule. Those take no further
+ * arguments: `rm -rf dist && tsc` is no leave to remove anything else. A `*` in a part matches any text.
+ */
+const rulesFor = (command: string): ReadonlyArray<string> => {
+  const parts = (command.match(SIMPLE_COMMAND) ?? []).map((part) => part.trim()).filter(Boolean)
+  return [`${command}:*`, ...(parts.length > 1 ? parts : [])].map((rule) => `Bash(${rule.replace(/[\\()]/g, "\\$&")})`)
+}
+
 const permissions = ({ access, allow }: AgentRequest): ReadonlyArray<string> =>
   access === "read"
     ? ["--permission-mode", "dontAsk", "--tools", "Read,Grep,Glob"]
     : [
         ...["--permission-mode", "acceptEdits", "--tools", "Read,Grep,Glob,Edit,Write,NotebookEdit,Bash"],
-        ...allow.flatMap((command) => ["--allowedTools", `Bash(${command.replace(/[\\()]/g, "\\$&")}:*)`])
+        ...allow.flatMap(rulesFor).flatMap((rule) => ["--allowedTools", rule])
       ]
 
 /** Set by a Claude Code that started Rick, and meaningless to the ones that Rick starts. */
