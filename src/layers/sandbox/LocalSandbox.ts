@@ -34,7 +34,12 @@ const make = Effect.fnUntraced(function* (driver: Driver) {
         try: () => policyFor(check, environment),
         catch: (cause) => ({ message: String(cause) })
       })
-      return yield* processes.stream(yield* driver.wrap(program, policy, yield* scratchDirectory), onLine)
+      const wrapped = yield* driver.wrap(program, policy, yield* scratchDirectory)
+      // Left to the system, a relative entry on PATH would let the tree under work supply the sandbox itself.
+      const command = yield* processes.which(wrapped.command, check.settings.path)
+      if (command === undefined)
+        return yield* Effect.fail({ message: `${wrapped.command} is not installed or not on PATH` })
+      return yield* processes.stream({ ...wrapped, command }, onLine)
     },
     Effect.scoped,
     Effect.mapError(({ message }) => new SandboxUnavailable({ message }))
