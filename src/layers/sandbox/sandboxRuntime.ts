@@ -11,7 +11,12 @@ export const sandboxRuntime: Driver = {
       const temporary = join(scratch, "tmp")
       const settings = {
         // Seatbelt has no private loopback: letting tests listen would also open every local port, so only granted ones are.
-        network: { allowedDomains: [], deniedDomains: [], allowLocalPorts: ports },
+        network: {
+          allowedDomains: [],
+          deniedDomains: [],
+          allowLocalPorts: ports,
+          allowUnixSockets: [temporary, program.cwd]
+        },
         filesystem: {
           denyRead: [...hidden, ...masked],
           allowRead: [...readable, ...writable, temporary],
@@ -22,8 +27,9 @@ export const sandboxRuntime: Driver = {
       mkdirSync(temporary)
       writeFileSync(join(scratch, "settings.json"), JSON.stringify(settings))
       const cli = createRequire(import.meta.url).resolve("@anthropic-ai/sandbox-runtime/dist/cli.js")
-      // HOME is hidden rather than emptied here, so caches are sent to the scratch directory.
-      const caches = [
+      // HOME is forbidden rather than empty here, so caches go to the scratch directory and git does not look there.
+      const redirections = [
+        "GIT_CONFIG_GLOBAL=/dev/null",
         `TMPDIR=${temporary}`,
         `XDG_CACHE_HOME=${temporary}`,
         `GOCACHE=${temporary}/go`,
@@ -38,7 +44,7 @@ export const sandboxRuntime: Driver = {
           join(scratch, "settings.json"),
           "--",
           "/usr/bin/env",
-          ...caches,
+          ...redirections,
           program.command,
           ...program.args
         ]
