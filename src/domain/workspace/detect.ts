@@ -57,12 +57,13 @@ const NPM = {
   everywhere: "npm run --workspaces --if-present"
 }
 
+/** Setup runs with CI set, where pnpm and Yarn refuse to write a lock file unless they are told to. */
 const MANAGERS: ReadonlyArray<Omit<typeof NPM, "everywhere"> & { readonly everywhere?: string }> = [
   {
     name: "pnpm",
     locks: ["pnpm-lock.yaml"],
     locked: "pnpm install --frozen-lockfile",
-    unlocked: "pnpm install",
+    unlocked: "pnpm install --no-frozen-lockfile",
     relock: "pnpm install --lockfile-only --no-frozen-lockfile --ignore-scripts",
     exec: "pnpm exec",
     everywhere: "pnpm -r --if-present run"
@@ -71,8 +72,8 @@ const MANAGERS: ReadonlyArray<Omit<typeof NPM, "everywhere"> & { readonly everyw
     name: "yarn",
     locks: ["yarn.lock"],
     locked: "yarn install --frozen-lockfile",
-    unlocked: "yarn install",
-    relock: "yarn install",
+    unlocked: "YARN_ENABLE_IMMUTABLE_INSTALLS=false yarn install",
+    relock: "YARN_ENABLE_IMMUTABLE_INSTALLS=false yarn install",
     exec: "yarn"
   },
   {
