@@ -36,11 +36,13 @@ it("keeps secrets hidden when HOME and the checkout are themselves on PATH", asy
   expectPassed(await user.run(), "nothing private in sight")
 })
 
-it("finds programs and grants that are reached through links", async () => {
-  const user = checking("hello\ncat ~/data/file")
+it("follows links to programs, grants and RICK_HOME", async () => {
+  const user = checking("hello\ncat ~/data/file\ngit status")
   writeFiles(user.home, { ".nvm/versions/v1/bin/hello": "#!/bin/sh\necho hello from v1\n", "files/file": "granted\n" })
   symlinkSync(join(user.home, ".nvm/versions/v1"), join(user.home, ".nvm/current"))
   symlinkSync(join(user.home, "files"), join(user.home, "data"))
+  mkdirSync(join(user.root, "disk"))
+  symlinkSync(join(user.root, "disk"), user.env.RICK_HOME)
   user.addToPath(".nvm/current/bin")
 
   expectPassed(await user.run({ gate: { read: ["~/data"] } }), "hello from v1", "granted")

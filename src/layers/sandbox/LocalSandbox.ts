@@ -28,10 +28,11 @@ const make = Effect.fnUntraced(function* (driver: Driver) {
         ...{ PATH: check.settings.path, CI: "true", NO_COLOR: "1" },
         ...named(yield* settings.variables, check.settings.gate.env)
       }
-      const program = { command: "/bin/sh", args: ["-c", check.command], cwd: check.cwd, env }
+      const cwd = yield* fs.realPath(check.cwd)
+      const program = { command: "/bin/sh", args: ["-c", check.command], cwd, env }
       if (!confined) return yield* processes.stream(program, onLine)
       const policy = yield* Effect.try({
-        try: () => policyFor(check, environment),
+        try: () => policyFor({ ...check, cwd }, environment),
         catch: (cause) => ({ message: String(cause) })
       })
       const wrapped = yield* driver.wrap(program, policy, yield* scratchDirectory)

@@ -119,14 +119,21 @@ export const policyFor = ({ cwd, repo, settings }: Check, environment: Environme
   const revealsNothing = (path: string): boolean => ![...secret, ...hidden].some((place) => isWithin(place, path))
   const isHidden = (path: string): boolean => hidden.some((place) => isWithin(path, place))
 
+  const readable = [
+    ...tools.filter((path) => isHidden(path) && revealsNothing(path)),
+    ...existing(gitParts(repo.git_dir, cwd)),
+    ...granted(settings.gate.read)
+  ]
+  const writable = [cwd, ...granted(settings.gate.write)]
+  // A link that is in sight already leads to its target, which is listed too, and older bubblewraps cannot mount on one.
+  const isNeeded = (path: string): boolean =>
+    realpathSync(path) === path ||
+    (isHidden(path) && ![...readable, ...writable].some((other) => other !== path && isWithin(path, other)))
+
   return {
     hidden,
-    readable: [
-      ...tools.filter((path) => isHidden(path) && revealsNothing(path)),
-      ...existing(gitParts(repo.git_dir, cwd)),
-      ...granted(settings.gate.read)
-    ],
-    writable: [cwd, ...granted(settings.gate.write)],
+    readable: readable.filter(isNeeded),
+    writable: writable.filter(isNeeded),
     masked: existing(["/etc/shadow", "/etc/gshadow"]),
     ports: settings.gate.ports
   }
