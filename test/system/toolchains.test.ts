@@ -167,7 +167,8 @@ fn looks_around() {
   expect(git(user.repo, "diff", "--name-only", "trunk", run.commit)).toBe("new.txt")
 })
 
-it("passes a Go module", async () => {
+// The build cache is empty in the sandbox, so each check compiles the standard library.
+it("passes a Go module", { timeout: 480_000 }, async () => {
   const user = gateUser()
   const root = install(user, tool("go/go"), "sdk/go")
   user.addToPath("sdk/go/bin")
