@@ -23,6 +23,8 @@ const CONFIG = [
 const make = Effect.gen(function* () {
   const processes = yield* Processes
   const { variables } = yield* Environment
+  // Found once, and never through a relative entry on PATH, which would mean the tree under work.
+  const command = (yield* processes.which("git", variables.PATH ?? "")) ?? "git"
   const base = {
     ...matching(variables, BASIC, HOST, GIT, /^PATH$/),
     LANGUAGE: "en",
@@ -41,7 +43,7 @@ const make = Effect.gen(function* () {
 
   return Git.of((cwd, args, { env, hooks, stdin } = {}) => {
     const config = [...CONFIG, `core.hooksPath=${hooks ?? "/dev/null"}`].flatMap((setting) => ["-c", setting])
-    const program = { command: "git", args: [...config, ...args], cwd, env: { ...base, ...env }, stdin }
+    const program = { command, args: [...config, ...args], cwd, env: { ...base, ...env }, stdin }
     return (hooks === undefined ? processes.run(program) : runWithHooks(program)).pipe(
       Effect.mapError(({ message }) => new GitFailed({ message })),
       Effect.flatMap(({ code, stderr, stdout }) => {
