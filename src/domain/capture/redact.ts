@@ -14,6 +14,46 @@ const patterns: ReadonlyArray<RegExp> = [
   /\b(AIza[\w-]{35}|ATATT[\w=-]{20,}|pa-[\w-]{40,}|sk-[\w-]{32,}|(?:AKIA|ASIA)[A-Z0-9]{16})/dg
 ]
 
+/**
+ * For each of secretlint's rules, something that every secret it finds contains, in either case. One search for all of
+ * these spares most texts the scanners. A rule that is not listed always runs. Check the list when secretlint is upgraded.
+ */
+const clues: Readonly<Record<string, RegExp>> = {
+  "1password": /ops_ey/,
+  anthropic: /sk-ant-/,
+  aws: /secret_?access_?key/,
+  basicauth: /:\/\/[\w-]{1,256}:/,
+  cloudflare: /cf(?:k|ut|at)_/,
+  "database-connection-string": /mongodb|mysql|postgres/,
+  databricks: /dapi/,
+  docker: /dckr_pat_/,
+  figma: /figd_/,
+  github: /gh[pousr]_|github_pat_/,
+  gitlab: /glpat-/,
+  grafana: /glc_|glsa_/,
+  groq: /gsk_/,
+  "hashicorp-vault": /hv[sbr]\./,
+  huggingface: /hf_/,
+  linear: /lin_api_/,
+  notion: /ntn_/,
+  npm: /npm_/,
+  openai: /T3BlbkFJ/,
+  privatekey: /PRIVATE KEY/,
+  sendgrid: /SG\./,
+  shopify: /shp(?:pa|ca|at|ss)_/,
+  slack: /xox[bpaor]-|xapp-|hooks\.slack\.com/,
+  stripe: /k_(?:live|test)_/,
+  tailscale: /tskey-/,
+  vercel: /vc[piark]_/
+}
+
+const anyClue = new RegExp(
+  Object.values(clues)
+    .map((clue) => clue.source)
+    .join("|"),
+  "i"
+)
+
 let found: Array<Range> = []
 
 const context: SecretLintRuleContext = {
@@ -24,13 +64,19 @@ const context: SecretLintRuleContext = {
 }
 
 // The scanners are called directly: secretlint's core is asynchronous, and lets a comment in the text switch it off.
-const scanners = rules.filter((rule) => rule.meta.type === "scanner").map((rule) => rule.create(context, {}))
+const scanners = rules
+  .filter((rule) => rule.meta.type === "scanner")
+  .map((rule) => ({
+    ...rule.create(context, {}),
+    hasClue: rule.meta.id.replace("@secretlint/secretlint-rule-", "") in clues
+  }))
 
 const secretsIn = (content: string): ReadonlyArray<Range> => {
   found = []
   // Scanners read only these fields; the rest of the interface serves secretlint's reports.
   const source = { content, ext: "", filePath: undefined } as SecretLintSourceCode
-  for (const scanner of scanners) void scanner.file?.(source)
+  const isSuspect = anyClue.test(content)
+  for (const scanner of scanners) if (isSuspect || !scanner.hasClue) void scanner.file?.(source)
   for (const pattern of patterns) {
     for (const match of content.matchAll(pattern)) if (match.indices?.[1]) found.push(match.indices[1])
   }
