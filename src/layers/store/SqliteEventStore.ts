@@ -66,6 +66,10 @@ const make = Effect.fnUntraced(function* (file: string) {
     yield* sql`PRAGMA synchronous = FULL`
     // On macOS a plain fsync leaves the data in the drive's cache.
     yield* sql`PRAGMA fullfsync = ON`
+    // An insert of many rows keeps an undo journal, which would otherwise spill into a temporary file.
+    yield* sql`PRAGMA temp_store = MEMORY`
+    // With 16 MB of log between checkpoints, a page that many commits change is copied to the database once.
+    yield* sql`PRAGMA wal_autocheckpoint = 4000`
     yield* migrate(sql, file)
     const [built] = yield* sql<{ version: number }>`SELECT version FROM read_models`
     if (built?.version !== READ_MODELS_VERSION) yield* sql.withTransaction(rebuildReadModels(sql, queries.stream))
