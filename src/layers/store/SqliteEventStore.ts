@@ -34,7 +34,7 @@ const rebuildReadModels = Effect.fnUntraced(function* (
   for (const table of ["runs", "timeline", "tokens", "verdicts", "read_models"]) yield* sql`DELETE FROM ${sql(table)}`
   for (const { id } of yield* sql<{
     id: string
-  }>`SELECT stream AS id FROM events WHERE version = 1 ORDER BY position`) {
+  }>`SELECT id FROM streams ORDER BY number`) {
     const events = yield* stream(id)
     const run = replay(events)
     if (run) yield* project(sql, [{ run, events }])

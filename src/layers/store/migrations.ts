@@ -5,15 +5,17 @@ import type { SqlError } from "effect/sql/SqlError"
 import { StoreFailed } from "../../domain/errors.ts"
 
 const history = (table: string): string =>
-  `CREATE TABLE ${table} (run TEXT NOT NULL, version INTEGER NOT NULL, entry TEXT NOT NULL, PRIMARY KEY (run, version)) WITHOUT ROWID`
+  `CREATE TABLE ${table} (run INTEGER NOT NULL, version INTEGER NOT NULL, entry TEXT NOT NULL, PRIMARY KEY (run, version)) WITHOUT ROWID`
 
 const migrations: ReadonlyArray<ReadonlyArray<string>> = [
   [
+    // Other tables name a run by its number. Live runs then share a few pages of each index, which random ids would not.
+    "CREATE TABLE streams (number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE)",
     `CREATE TABLE events (
-      position INTEGER PRIMARY KEY, stream TEXT NOT NULL, version INTEGER NOT NULL, event TEXT NOT NULL,
+      position INTEGER PRIMARY KEY, stream INTEGER NOT NULL, version INTEGER NOT NULL, event TEXT NOT NULL,
       UNIQUE (stream, version))`,
     `CREATE TABLE texts (
-      position INTEGER PRIMARY KEY, run TEXT NOT NULL, step TEXT NOT NULL, round INTEGER NOT NULL,
+      position INTEGER PRIMARY KEY, run INTEGER NOT NULL, step TEXT NOT NULL, round INTEGER NOT NULL,
       attempt INTEGER NOT NULL, kind TEXT NOT NULL, text TEXT NOT NULL)`,
     "CREATE INDEX texts_by_run ON texts (run)",
     `CREATE TABLE runs (

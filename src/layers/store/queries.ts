@@ -47,19 +47,21 @@ export const makeQueries = (
   ): Effect.Effect<Array<string>, StoreFailed> =>
     Effect.mapBoth(query, { onSuccess: (rows) => rows.map((row) => row.id), onFailure: explain })
 
-  const equalTo = (columns: Record<string, string | number | undefined>): Array<Fragment> =>
+  const numberOf = (run: string): Fragment => sql`(SELECT number FROM streams WHERE id = ${run})`
+
+  const equalTo = (columns: Record<string, string | number | Fragment | undefined>): Array<Fragment> =>
     Object.entries(columns).flatMap(([column, value]) => (value === undefined ? [] : [sql`${sql(column)} = ${value}`]))
 
   return {
     stream: (run) =>
-      events(sql`SELECT position, event AS json FROM events WHERE stream = ${run} ORDER BY version`).pipe(
+      events(sql`SELECT position, event AS json FROM events WHERE stream = ${numberOf(run)} ORDER BY version`).pipe(
         Effect.map((page) => page.items)
       ),
 
     events: (run, { cursor = 0, limit }) =>
       events(
         sql`SELECT position, event AS json FROM events
-          WHERE ${sql.and([sql`position > ${cursor}`, ...equalTo({ stream: run })])}
+          WHERE ${sql.and([sql`position > ${cursor}`, ...equalTo({ stream: run === undefined ? undefined : numberOf(run) })])}
           ORDER BY ${sql(run === undefined ? "position" : "version")} LIMIT ${limit}`,
         cursor
       ),
@@ -69,7 +71,7 @@ export const makeQueries = (
           SELECT position FROM (
             SELECT position, sum(bytes) OVER (ORDER BY position) - bytes AS before FROM (
               SELECT position, octet_length(text) AS bytes FROM texts
-              WHERE ${sql.and([sql`position > ${cursor}`, ...equalTo({ run, step, kind, attempt })])}
+              WHERE ${sql.and([sql`position > ${cursor}`, ...equalTo({ run: numberOf(run), step, kind, attempt })])}
               ORDER BY position LIMIT ${limit}))
           WHERE before < ${PAGE_BYTES})
         ORDER BY position`.pipe(
@@ -102,7 +104,7 @@ export const makeQueries = (
 
     history: (model, run) =>
       pageOf(historySchemas[model])(
-        sql`SELECT version AS position, entry AS json FROM ${sql(model)} WHERE run = ${run} ORDER BY version`
+        sql`SELECT version AS position, entry AS json FROM ${sql(model)} WHERE run = ${numberOf(run)} ORDER BY version`
       ).pipe(Effect.map((page) => page.items))
   }
 }

@@ -3,7 +3,7 @@ import { Array as Arr, Effect } from "effect"
 import type { SqlClient } from "effect/sql/SqlClient"
 import type { SqlError } from "effect/sql/SqlError"
 import type { Decision } from "../../domain/run/decide.ts"
-import { historyEntry } from "../../domain/run/history.ts"
+import { type History, historyEntry } from "../../domain/run/history.ts"
 import type { LogText } from "../../domain/run/logText.ts"
 import { statusOf } from "../../domain/run/status.ts"
 
@@ -21,15 +21,41 @@ type Row = ReadonlyArray<string | number | null>
 /** Few enough shapes of statement that each stays prepared. */
 const ROWS_PER_STATEMENT = 16
 
-const insert = (sql: SqlClient, into: string, rows: ReadonlyArray<Row>, tail = ""): Effect.Effect<void, SqlError> =>
-  Effect.forEach(
-    Arr.chunksOf(rows, ROWS_PER_STATEMENT),
-    (chunk) => {
-      const values = Arr.replicate(`(${"?,".repeat(chunk[0].length - 1)}?)`, chunk.length).join()
-      return sql.unsafe(`INSERT INTO ${into} VALUES ${values} ${tail}`, chunk.flat())
-    },
-    { discard: true }
-  )
+type Insert = (sql: SqlClient, rows: ReadonlyArray<Row>) => Effect.Effect<void, SqlError>
+
+/** `row` is the SQL for one row of values. Each statement's text is built once, so finding it prepared is quick. */
+const insertInto = (table: string, row: string, tail = ""): Insert => {
+  const statements: Array<string> = []
+  const statementFor = (count: number): string =>
+    (statements[count] ??= `INSERT INTO ${table} VALUES ${Arr.replicate(`(${row})`, count).join()} ${tail}`)
+  return (sql, rows) =>
+    Effect.forEach(
+      Arr.chunksOf(rows, ROWS_PER_STATEMENT),
+      (chunk) => sql.unsafe(statementFor(chunk.length), Arr.flatten(chunk)),
+      {
+        discard: true
+      }
+    )
+}
+
+const RUN = "(SELECT number FROM streams WHERE id = ?)"
+
+const insertHistory = (model: keyof History): Insert => insertInto(`${model} (run, version, entry)`, `${RUN}, ?, ?`)
+
+const insert = {
+  streams: insertInto("streams (id)", "?", "ON CONFLICT DO NOTHING"),
+  events: insertInto("events (stream, version, event)", `${RUN}, ?, ?`),
+  texts: insertInto("texts (run, step, round, attempt, kind, text)", `${RUN}, ?, ?, ?, ?, ?`),
+  runs: insertInto(
+    "runs (id, key, status, dag, repo, ticket, source, branch, commit_id, view)",
+    "?, ?, ?, ?, ?, ?, ?, ?, ?, ?",
+    `ON CONFLICT (id) DO UPDATE SET
+      status = excluded.status, branch = excluded.branch, commit_id = excluded.commit_id, view = excluded.view`
+  ),
+  timeline: insertHistory("timeline"),
+  tokens: insertHistory("tokens"),
+  verdicts: insertHistory("verdicts")
+}
 
 const runRow = ({ run }: Decision): Row => {
   const view = statusOf(run)
@@ -41,13 +67,7 @@ export const project = Effect.fnUntraced(function* (
   sql: SqlClient,
   decisions: ReadonlyArray<Decision>
 ): Effect.fn.Return<void, SqlError> {
-  yield* insert(
-    sql,
-    "runs (id, key, status, dag, repo, ticket, source, branch, commit_id, view)",
-    decisions.map(runRow),
-    `ON CONFLICT (id) DO UPDATE SET
-      status = excluded.status, branch = excluded.branch, commit_id = excluded.commit_id, view = excluded.view`
-  )
+  yield* insert.runs(sql, decisions.map(runRow))
   const entries = decisions.flatMap(({ events }) =>
     events.flatMap((event) => {
       const found = historyEntry(event)
@@ -57,9 +77,8 @@ export const project = Effect.fnUntraced(function* (
     })
   )
   for (const [model, some] of Map.groupBy(entries, (entry) => entry.model)) {
-    yield* insert(
+    yield* insert[model](
       sql,
-      `${model} (run, version, entry)`,
       some.map((entry) => entry.row)
     )
   }
@@ -74,11 +93,16 @@ export const write = Effect.fnUntraced(function* (
   const texts = writes.flatMap(({ run, texts: some }) =>
     some.map(({ attempt, kind, round, step, text }) => [run, step, round, attempt, kind, text])
   )
-  yield* insert(
+  // A run whose first event is stored has its number already.
+  const unnumbered = writes.filter(({ decision }) => (decision?.events[0]?.version ?? 1) === 1)
+  yield* insert.streams(
     sql,
-    "events (stream, version, event)",
+    unnumbered.map(({ run }) => [run])
+  )
+  yield* insert.events(
+    sql,
     events.map((event) => [event.correlation_id, event.version, JSON.stringify(event)])
   )
-  yield* insert(sql, "texts (run, step, round, attempt, kind, text)", texts)
+  yield* insert.texts(sql, texts)
   yield* project(sql, decisions)
 })
