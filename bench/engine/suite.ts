@@ -12,7 +12,7 @@ const bench = join(import.meta.dirname, "..")
 const installPeers = (): void => {
   // npm writes this file last, so an install that was cut short is done again.
   if (existsSync(join(bench, "node_modules/.package-lock.json"))) return
-  const args = ["ci", "--prefix", bench, "--ignore-scripts", "--no-audit", "--no-fund"]
+  const args = ["ci", "--prefix", bench, "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"]
   execFileSync("npm", args, { stdio: ["ignore", process.stderr, process.stderr] })
 }
 
