@@ -34,7 +34,7 @@ const rebuildReadModels = Effect.fnUntraced(function* (
   for (const table of ["runs", "timeline", "tokens", "verdicts", "read_models"]) yield* sql`DELETE FROM ${sql(table)}`
   for (const { id } of yield* sql<{
     id: string
-  }>`SELECT stream AS id FROM events WHERE version = 1 ORDER BY position`) {
+  }>`SELECT id FROM streams ORDER BY number`) {
     const events = yield* stream(id)
     const run = replay(events)
     if (run) yield* project(sql, [{ run, events }])
@@ -66,6 +66,10 @@ const make = Effect.fnUntraced(function* (file: string) {
     yield* sql`PRAGMA synchronous = FULL`
     // On macOS a plain fsync leaves the data in the drive's cache.
     yield* sql`PRAGMA fullfsync = ON`
+    // An insert of many rows keeps an undo journal, which would otherwise spill into a temporary file.
+    yield* sql`PRAGMA temp_store = MEMORY`
+    // With 16 MB of log between checkpoints, a page that many commits change is copied to the database once.
+    yield* sql`PRAGMA wal_autocheckpoint = 4000`
     yield* migrate(sql, file)
     const [built] = yield* sql<{ version: number }>`SELECT version FROM read_models`
     if (built?.version !== READ_MODELS_VERSION) yield* sql.withTransaction(rebuildReadModels(sql, queries.stream))
