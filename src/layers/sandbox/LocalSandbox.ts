@@ -28,13 +28,19 @@ const make = Effect.fnUntraced(function* (driver: Driver) {
         ...{ PATH: check.settings.path, CI: "true", NO_COLOR: "1" },
         ...named(yield* settings.variables, check.settings.gate.env)
       }
-      const program = { command: "/bin/sh", args: ["-c", check.command], cwd: check.cwd, env }
+      const cwd = yield* fs.realPath(check.cwd)
+      const program = { command: "/bin/sh", args: ["-c", check.command], cwd, env }
       if (!confined) return yield* processes.stream(program, onLine)
       const policy = yield* Effect.try({
-        try: () => policyFor(check, environment),
+        try: () => policyFor({ ...check, cwd }, environment),
         catch: (cause) => ({ message: String(cause) })
       })
-      return yield* processes.stream(yield* driver.wrap(program, policy, yield* scratchDirectory), onLine)
+      const wrapped = yield* driver.wrap(program, policy, yield* scratchDirectory)
+      // Left to the system, a relative entry on PATH would let the tree under work supply the sandbox itself.
+      const command = yield* processes.which(wrapped.command, check.settings.path)
+      if (command === undefined)
+        return yield* Effect.fail({ message: `${wrapped.command} is not installed or not on PATH` })
+      return yield* processes.stream({ ...wrapped, command }, onLine)
     },
     Effect.scoped,
     Effect.mapError(({ message }) => new SandboxUnavailable({ message }))
