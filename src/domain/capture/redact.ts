@@ -8,7 +8,9 @@ export const REDACTED = "[REDACTED]"
 
 /** What secretlint misses. The first group is the secret. Code such as `token = read()` is left alone. */
 const patterns: ReadonlyArray<RegExp> = [
-  /(?:PASSWORD|PASSWD|SECRET|TOKEN|_KEY|APIKEY)=["']?(?![$<{[(%])([^\s"'`]{4,})/dg,
+  /(?:PASSWORD|PASSWD|SECRET|(?:API|ACCESS|SECRET|PRIVATE|AUTH)_?(?:KEY|TOKEN))=["']?(?![$<{[(%])([^\s"'`]{4,})/dg,
+  // `SORT_KEY=created_at` is no secret, so under such a name the value must look like one.
+  /(?:TOKEN|_KEY)=["']?(?![$<{[(%])(?=[^\s"'`]{0,200}(?:\d|[a-z][A-Z]))([^\s"'`]{10,})/dg,
   /(?:password|passwd|secret|token|api[_-]?key)["']?[ \t]{0,3}[:=][ \t]{0,3}["'](?![$<{[])(?=[^\s"']{0,200}\d)([^\s"']{8,})["']/dgi,
   /\b(?:Bearer|Basic) (?=[\w.~+/-]{0,200}[\d=])([\w.~+/=-]{16,})/dg,
   /\b(AIza[\w-]{35}|ATATT[\w=-]{20,}|pa-[\w-]{40,}|sk-[\w-]{32,}|(?:AKIA|ASIA)[A-Z0-9]{16})/dg

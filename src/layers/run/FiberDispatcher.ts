@@ -56,9 +56,10 @@ const make = Effect.gen(function* () {
     self.children.set(step.id, child)
     const context = stepContext(engine, run, step, (activity) => (child.activity = { ...child.activity, ...activity }))
     child.fiber = yield* Effect.forkChild(
-      Effect.map(runStep(handlers, context), (ending) => {
+      Effect.flatMap(runStep(handlers, context), (ending) => {
         child.ending = ending
-        self.wake.openUnsafe()
+        // The run wakes on the next tick, so steps that end together share a commit.
+        return Effect.asVoid(self.wake.open)
       })
     )
   })

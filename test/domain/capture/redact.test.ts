@@ -14,6 +14,7 @@ it.each([
 })
 
 it.each([
+  `DEPLOY_KEY=${random}`,
   `DB_PASSWORD=${random} npm test`,
   `curl -H "Authorization: Bearer ${random}"`,
   `{"api_key": "${random}"}`,
@@ -22,6 +23,7 @@ it.each([
 
 it.each([
   "const token = readToken()",
+  "SORT_KEY=created_at CACHE_KEY=users",
   "API_KEY=$API_KEY npm test",
   'password: "required"',
   "Bearer authentication is supported",
