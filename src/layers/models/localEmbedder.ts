@@ -28,7 +28,8 @@ export const localEmbedder = Effect.fnUntraced(function* (
     model: `local:minilm-l6-v2:${MAX_TOKENS}`,
     hosted: false,
     batch: 8,
-    unrelatedBelow: 0.25,
+    // Queries on other subjects score up to 0.19 against notes on software, and loose paraphrases 0.18 to 0.48.
+    unrelatedBelow: 0.2,
     embed: (texts, as) =>
       Effect.forEach(texts, (text) => (as === "query" ? embedOne(text) : documents.withPermit(embedOne(text))))
   }
