@@ -1,10 +1,30 @@
 // Plain JavaScript, because it is read by whichever Node ran `npm ci`.
 import { defineConfig } from "rolldown"
 
-export default defineConfig({
-  input: { main: "src/main.ts", node: "src/node.ts" },
-  platform: "node",
-  transform: { target: "node18" },
-  output: { dir: "dist", cleanDir: true, chunkFileNames: "chunks/[name]-[hash].js", comments: false },
-  logLevel: "warn"
-})
+const shared = { platform: "node", transform: { target: "node18" }, logLevel: "warn" }
+
+// In order: the first one empties dist/.
+export default defineConfig([
+  {
+    ...shared,
+    input: { main: "src/main.ts", node: "src/node.ts" },
+    // Its default entry requires its parts in a way that a bundler cannot follow.
+    resolve: { alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" } },
+    output: { dir: "dist", cleanDir: true, chunkFileNames: "chunks/[name]-[hash].js", comments: false }
+  },
+  { ...shared, input: "src/hook.ts", output: { file: "dist/hook.cjs", format: "cjs", comments: false } },
+  {
+    ...shared,
+    input: "src/programs/hook/runHook.ts",
+    output: {
+      file: "dist/chunks/runHook.cjs",
+      format: "cjs",
+      dynamicImportInCjs: false,
+      minify: true,
+      comments: false,
+      // Redaction uses it, and Node 18 lacks it.
+      intro: "Array.prototype.toSorted ??= function (order) { return [...this].sort(order) };"
+    }
+  },
+  { ...shared, input: "src/programs/hook/opencodePlugin.ts", output: { file: "dist/opencode.js", comments: false } }
+])

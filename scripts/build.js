@@ -1,5 +1,5 @@
 // Rolldown's own command lists every chunk, which would bury the output of the scripts that build first.
 import { build } from "rolldown"
-import config from "../rolldown.config.js"
+import configs from "../rolldown.config.js"
 
-await build(config)
+for (const config of configs) await build(config)

@@ -5,7 +5,13 @@ import { join } from "node:path"
 import { fileURLToPath } from "node:url"
 import { cacheDir, isNewEnough, runOnSuitableNode } from "./app/runtime.ts"
 
-if (isNewEnough) {
+const [command, agent] = process.argv.slice(2)
+
+if (command === "hook" && agent !== "--help" && agent !== "-h") {
+  // The hook needs neither Effect nor a newer Node. Its own bundle reads the agent's name from the first argument.
+  process.argv.splice(2, 1)
+  module.createRequire(import.meta.url)("./hook.cjs")
+} else if (isNewEnough) {
   // Started by an older Node, below: `kill -9` of that process, whose id is the one the user has, must end this one too.
   if (process.channel) {
     process.on("disconnect", () => process.kill(process.pid, "SIGKILL"))

@@ -1,0 +1,34 @@
+/** Keeps the files that Rick creates out of `git status`, through `info/exclude`, which is never committed. */
+import { Effect, FileSystem, type PlatformError } from "effect"
+import { dirname, resolve } from "node:path"
+import { Git, type GitFailed } from "../../../services/workspace/Git.ts"
+
+const NOTE = "# Added by rick init"
+
+const isInRepository = (directory: string): Effect.Effect<boolean, never, Git> =>
+  Git.use((git) => Effect.isSuccess(git(directory, ["rev-parse", "--git-dir"])))
+
+/** Follows links, since a project's settings may be a link to a tracked file. */
+export const isTracked = Effect.fnUntraced(function* (root: string, path: string) {
+  const fs = yield* FileSystem.FileSystem
+  const git = yield* Git
+  const real = yield* Effect.orElseSucceed(fs.realPath(path), () => path)
+  return yield* Effect.isSuccess(git(root, ["--literal-pathspecs", "ls-files", "--error-unmatch", "--", real]))
+})
+
+/** `file` is relative to `root`. */
+export const setExcluded = Effect.fnUntraced(function* (
+  root: string,
+  file: string,
+  isExcluded: boolean
+): Effect.fn.Return<void, GitFailed | PlatformError.PlatformError, Git | FileSystem.FileSystem> {
+  if (!(yield* isInRepository(root))) return
+  const fs = yield* FileSystem.FileSystem
+  const git = yield* Git
+  const path = resolve(root, yield* git(root, ["rev-parse", "--git-path", "info/exclude"]))
+  const before = (yield* fs.exists(path)) ? yield* fs.readFileString(path) : ""
+  const lines = `${NOTE}\n/${file}\n`
+  if (before.includes(lines) === isExcluded) return
+  yield* fs.makeDirectory(dirname(path), { recursive: true })
+  yield* fs.writeFileString(path, isExcluded ? before.replace(/[^\n]$/, "$&\n") + lines : before.replace(lines, ""))
+})
