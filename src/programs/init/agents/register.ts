@@ -118,6 +118,19 @@ export const register: (
   return next === undefined || needed.length === 0 ? lines : [...lines, `${title}: ${next}`]
 }, refusingFailures)
 
+/** The user may have committed a file since Rick added to it. */
+const committedEntries = Effect.fnUntraced(function* (root: string, { entries, paths }: SettingsFile) {
+  const fs = yield* FileSystem.FileSystem
+  return yield* Effect.filter(
+    paths,
+    Effect.fnUntraced(function* (path) {
+      if (!(yield* isTracked(root, path)) || !(yield* fs.exists(path))) return false
+      const text = yield* fs.readFileString(path)
+      return entries.some((entry) => Result.getOrElse(entry.remove(text), () => text) !== text)
+    })
+  )
+})
+
 /** Returns no lines when nothing was registered. */
 export const unregister: (
   agent: AgentName,
@@ -127,8 +140,13 @@ export const unregister: (
   const changes = (yield* Effect.forEach(files, (file) => plan(root, file, "remove"))).flat()
   const needed = changes.filter(({ after, before = "" }) => after !== before)
   for (const change of needed) yield* NOTHING_LEFT.test(change.after) ? erase(root, change) : write(root, change)
-  return needed.map(({ holds, isShared, local, path }) => {
+  const committed = (yield* Effect.forEach(files, (file) => committedEntries(root, file))).flat()
+  const lines = needed.map(({ holds, isShared, local, path }) => {
     const warning = isShared ? ". Run rick init again in any other project that uses this file" : ""
     return `${title}: ${holds} removed from ${local ?? path}${warning}`
   })
+  return [
+    ...lines,
+    ...committed.map((path) => `${title}: git tracks ${path}, so take Rick's entries out of it yourself`)
+  ]
 }, refusingFailures)
