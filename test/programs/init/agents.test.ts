@@ -112,6 +112,17 @@ it("uses the user's own file where the project's is committed", async () => {
   expect((await remove("gemini"))[0]).toContain("any other project")
 })
 
+it("registers in the user's other worktrees too, but not in those of runs", async () => {
+  const { add, home, remove, root } = setUp()
+  const [side, run] = [join(home, "side"), join(home, "state/run")]
+  for (const worktree of [side, run]) git(root, "worktree", "add", worktree)
+  const holders = () => [root, side, run].filter((checkout) => existsSync(join(checkout, GEMINI)))
+  await add("gemini")
+  expect([holders(), git(side, "status", "--porcelain")]).toEqual([[root, side], ""])
+  await remove("gemini")
+  expect(holders()).toEqual([])
+})
+
 it("says so when its entries have been committed since", async () => {
   const { add, remove, root } = setUp()
   await add("gemini")

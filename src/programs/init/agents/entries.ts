@@ -16,8 +16,8 @@ export const SERVER_NAME = "rick"
 export const NAME_TAKEN = `it has another MCP server named "${SERVER_NAME}"`
 
 /** The program and its arguments, which opencode keeps in one list. */
-export const commandOf = (server: unknown): ReadonlyArray<unknown> =>
-  [valueAt(server, "command"), listAt(server, "args")].flat()
+export const commandOf = (server: unknown): ReadonlyArray<string> =>
+  [valueAt(server, "command"), listAt(server, "args")].flat().map((word) => stringAt(word))
 
 export const isOurServer = (server: unknown): boolean =>
   /(^|[/\\])(dist[/\\]main\.js|rick)\nmcp(\n|$)/m.test(commandOf(server).join("\n"))

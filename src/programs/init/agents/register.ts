@@ -1,5 +1,5 @@
 /** Adds Rick's MCP server and hooks to an agent's settings, and takes them out again. It changes no tracked file. */
-import { Effect, FileSystem, type PlatformError, Result } from "effect"
+import { Array, Effect, FileSystem, type PlatformError, Result } from "effect"
 import { dirname } from "node:path"
 import { Refused } from "../../../domain/errors.ts"
 import { Environment } from "../../../services/system/Environment.ts"
@@ -7,17 +7,22 @@ import { Processes } from "../../../services/system/Processes.ts"
 import type { Git, GitFailed } from "../../../services/workspace/Git.ts"
 import { within } from "../../hook/project.ts"
 import type { Entry } from "./entries.ts"
-import { isTracked, setExcluded } from "./gitExclude.ts"
-import { type AgentName, AGENTS, type Registration, type SettingsFile, setupsFor } from "./setups.ts"
+import { checkoutsOf, isTracked, setExcluded } from "./checkouts.ts"
+import { type AgentName, AGENTS, type Registration, type SettingsFile, type Setup, setupsFor } from "./setups.ts"
 
 export { type AgentName, AGENTS }
 
 type Needs = Environment | FileSystem.FileSystem | Git
 
+interface Target extends SettingsFile {
+  readonly checkout: string
+}
+
 interface Change {
   readonly holds: string
   readonly path: string
-  /** Relative to the project, for a file inside it. */
+  readonly checkout: string
+  /** Relative to the checkout, for a file inside it. */
   readonly local: string | undefined
   /** The user's own file, used because the project's is committed. */
   readonly isShared: boolean
@@ -50,9 +55,19 @@ export const findAgents: Effect.Effect<
   )
 })
 
-const plan = Effect.fnUntraced(function* (root: string, { entries, holds, paths }: SettingsFile, how: keyof Entry) {
+/** Files that git does not track are missing from other worktrees, so each of those needs its own. */
+const targetsOf = Effect.fnUntraced(function* (agent: AgentName, { memoryOnly, root }: Registration) {
+  const environment = yield* Environment
+  const setupIn = (checkout: string): Setup => setupsFor(environment, { root: checkout, memoryOnly })[agent]
+  const setup = setupIn(root)
+  const checkouts = setup.followsWorktrees ? [root] : yield* checkoutsOf(root)
+  const targets = checkouts.flatMap((checkout) => setupIn(checkout).files.map((file) => ({ ...file, checkout })))
+  return { ...setup, targets }
+})
+
+const plan = Effect.fnUntraced(function* ({ checkout, entries, holds, paths }: Target, how: keyof Entry) {
   const fs = yield* FileSystem.FileSystem
-  const [path] = yield* Effect.filter(paths, (path) => Effect.map(isTracked(root, path), (tracked) => !tracked))
+  const [path] = yield* Effect.filter(paths, (path) => Effect.map(isTracked(checkout, path), (tracked) => !tracked))
   if (path === undefined) {
     const message = `Cannot change ${paths[0]}: git tracks it, and Rick's entries hold paths of this machine. Untrack it, then try again.`
     return how === "add" ? yield* new Refused({ message }) : []
@@ -66,14 +81,21 @@ const plan = Effect.fnUntraced(function* (root: string, { entries, holds, paths 
   })
   let after = before ?? ""
   for (const entry of entries) after = yield* Effect.fromResult(Result.mapError(entry[how](after), refuse))
-  const local = within(root, path)
-  return [{ holds, path, local, isShared: local === undefined && path !== paths[0], before, after } satisfies Change]
+  const local = within(checkout, path)
+  return [
+    { holds, path, checkout, local, isShared: local === undefined && path !== paths[0], before, after } satisfies Change
+  ]
+})
+
+const planAll = Effect.fnUntraced(function* (targets: ReadonlyArray<Target>, how: keyof Entry) {
+  const changes = yield* Effect.forEach(targets, (target) => plan(target, how))
+  return Array.dedupeWith(changes.flat(), (a, b) => a.path === b.path)
 })
 
 /** A running agent may read the file at any moment, so it is replaced whole. Its mode stays, and so does a link to it. */
-const write = Effect.fnUntraced(function* (root: string, { after, before, local, path }: Change) {
+const write = Effect.fnUntraced(function* ({ after, before, checkout, local, path }: Change) {
   const fs = yield* FileSystem.FileSystem
-  if (before === undefined && local !== undefined) yield* setExcluded(root, local, true)
+  if (before === undefined && local !== undefined) yield* setExcluded(checkout, local, true)
   yield* fs.makeDirectory(dirname(path), { recursive: true })
   const target = before === undefined ? path : yield* fs.realPath(path)
   const mode = before === undefined ? 0o600 : (yield* fs.stat(target)).mode
@@ -83,11 +105,11 @@ const write = Effect.fnUntraced(function* (root: string, { after, before, local,
   yield* fs.rename(draft, target)
 })
 
-const erase = Effect.fnUntraced(function* (root: string, { local, path }: Change) {
+const erase = Effect.fnUntraced(function* ({ checkout, local, path }: Change) {
   const fs = yield* FileSystem.FileSystem
   yield* fs.remove(path)
   if (local === undefined) return
-  yield* setExcluded(root, local, false)
+  yield* setExcluded(checkout, local, false)
   if ((yield* fs.readDirectory(dirname(path))).length === 0) yield* fs.remove(dirname(path), { recursive: true })
 })
 
@@ -106,25 +128,25 @@ export const register: (
   registration: Registration
 ) => Effect.Effect<ReadonlyArray<string>, Refused, Needs> = Effect.fnUntraced(function* (agent, registration) {
   const { root } = registration
-  const { files, next, title } = setupsFor(yield* Environment, registration)[agent]
-  const changes = (yield* Effect.forEach(files, (file) => plan(root, file, "add"))).flat()
+  const { next, targets, title } = yield* targetsOf(agent, registration)
+  const changes = yield* planAll(targets, "add")
   const needed = changes.filter(({ after, before }) => after !== before)
-  for (const change of needed) yield* write(root, change)
+  for (const change of needed) yield* write(change)
   const lines = changes.map((change) => {
-    const { holds, isShared, local, path } = change
+    const { holds, isShared, path } = change
     const why = isShared ? ", because the project's own file is committed" : ""
-    return `${title}: ${holds} ${needed.includes(change) ? "added to" : "already in"} ${local ?? path}${why}`
+    return `${title}: ${holds} ${needed.includes(change) ? "added to" : "already in"} ${within(root, path) ?? path}${why}`
   })
   return next === undefined || needed.length === 0 ? lines : [...lines, `${title}: ${next}`]
 }, refusingFailures)
 
 /** The user may have committed a file since Rick added to it. */
-const committedEntries = Effect.fnUntraced(function* (root: string, { entries, paths }: SettingsFile) {
+const committedEntries = Effect.fnUntraced(function* ({ checkout, entries, paths }: Target) {
   const fs = yield* FileSystem.FileSystem
   return yield* Effect.filter(
     paths,
     Effect.fnUntraced(function* (path) {
-      if (!(yield* isTracked(root, path)) || !(yield* fs.exists(path))) return false
+      if (!(yield* isTracked(checkout, path)) || !(yield* fs.exists(path))) return false
       const text = yield* fs.readFileString(path)
       return entries.some((entry) => Result.getOrElse(entry.remove(text), () => text) !== text)
     })
@@ -136,14 +158,14 @@ export const unregister: (
   agent: AgentName,
   project: { readonly root: string }
 ) => Effect.Effect<ReadonlyArray<string>, Refused, Needs> = Effect.fnUntraced(function* (agent, { root }) {
-  const { files, title } = setupsFor(yield* Environment, { root, memoryOnly: false })[agent]
-  const changes = (yield* Effect.forEach(files, (file) => plan(root, file, "remove"))).flat()
+  const { targets, title } = yield* targetsOf(agent, { root, memoryOnly: false })
+  const changes = yield* planAll(targets, "remove")
   const needed = changes.filter(({ after, before = "" }) => after !== before)
-  for (const change of needed) yield* NOTHING_LEFT.test(change.after) ? erase(root, change) : write(root, change)
-  const committed = (yield* Effect.forEach(files, (file) => committedEntries(root, file))).flat()
-  const lines = needed.map(({ holds, isShared, local, path }) => {
+  for (const change of needed) yield* NOTHING_LEFT.test(change.after) ? erase(change) : write(change)
+  const committed = (yield* Effect.forEach(targets, committedEntries)).flat()
+  const lines = needed.map(({ holds, isShared, path }) => {
     const warning = isShared ? ". Run rick init again in any other project that uses this file" : ""
-    return `${title}: ${holds} removed from ${local ?? path}${warning}`
+    return `${title}: ${holds} removed from ${within(root, path) ?? path}${warning}`
   })
   return [
     ...lines,

@@ -24,6 +24,8 @@ export interface Setup {
   readonly program?: string
   readonly directory: string
   readonly files: ReadonlyArray<SettingsFile>
+  /** In a linked worktree, the agent reads the main checkout's settings by itself. */
+  readonly followsWorktrees?: boolean
   /** What only the user can do. */
   readonly next?: string
 }
@@ -65,6 +67,7 @@ export const setupsFor = (
       title: "Claude Code",
       program: "claude",
       directory: claude,
+      followsWorktrees: true,
       files: [
         {
           holds: "MCP server",
