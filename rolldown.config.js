@@ -7,7 +7,9 @@ const shared = { platform: "node", transform: { target: "node18" }, logLevel: "w
 export default defineConfig([
   {
     ...shared,
-    input: { main: "src/main.ts", node: "src/node.ts" },
+    input: { main: "src/main.ts", node: "src/node.ts", memoryWorker: "src/app/memoryWorker.ts" },
+    // These find their own native files.
+    external: ["sqlite-vec", "@parcel/watcher"],
     // Its default entry requires its parts in a way that a bundler cannot follow.
     resolve: { alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" } },
     output: { dir: "dist", cleanDir: true, chunkFileNames: "chunks/[name]-[hash].js", comments: false }

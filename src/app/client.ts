@@ -18,7 +18,10 @@ const memory = Layer.effect(
   MemoryApi,
   Effect.map(
     RcRef.make({
-      acquire: Effect.flatMap(Effect.promise(() => import("./memory.ts")), ({ startMemory }) => Effect.provide(startMemory(), logging("SIMPLE_RICK_LOG_LEVEL"))),
+      acquire: Effect.flatMap(
+        Effect.promise(() => import("./memory.ts")),
+        ({ startMemory }) => Effect.provide(startMemory(), logging("SIMPLE_RICK_LOG_LEVEL"))
+      ),
       idleTimeToLive: Duration.infinity
     }),
     (started) => ({ open: RcRef.get(started) })
@@ -28,7 +31,9 @@ const memory = Layer.effect(
 export const start = (packageDir: string): void => {
   const layers = RemoteApi.layer.pipe(
     Layer.provideMerge(OnDemandDaemon.layer),
-    Layer.provideMerge(Layer.mergeAll(HomeServerFiles.layer, NodeHttpClient.layerNodeHttp, logging("RICK_LOG_LEVEL"), memory)),
+    Layer.provideMerge(
+      Layer.mergeAll(HomeServerFiles.layer, NodeHttpClient.layerNodeHttp, logging("RICK_LOG_LEVEL"), memory)
+    ),
     Layer.provideMerge(Layer.mergeAll(NodeEnvironment.layer(packageDir), NodeServices.layer))
   )
   // A signal is how a server is asked to stop, so for a server it is a normal end.
@@ -41,6 +46,11 @@ export const start = (packageDir: string): void => {
         ({ runServer }) => runServer(options)
       )
     },
+    init: (options) =>
+      Effect.flatMap(
+        Effect.promise(() => import("./init.ts")),
+        ({ runInit }) => runInit(options)
+      ),
     demo: Effect.flatMap(
       Effect.promise(() => import("./demo.ts")),
       ({ runDemo }) => runDemo

@@ -9,6 +9,10 @@ export const logging = (variable: "RICK_LOG_LEVEL" | "SIMPLE_RICK_LOG_LEVEL"): L
     Logger.layer([Logger.withConsoleError(Logger.formatLogFmt)]),
     Layer.effect(
       References.MinimumLogLevel,
-      Effect.map(Environment, ({ variables }) => LEVELS.find((level) => variables[variable]?.toLowerCase().startsWith(level.toLowerCase())) ?? "Info")
+      Effect.map(
+        Environment,
+        ({ variables }) =>
+          LEVELS.find((level) => variables[variable]?.toLowerCase().startsWith(level.toLowerCase())) ?? "Info"
+      )
     )
   )

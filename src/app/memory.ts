@@ -18,5 +18,9 @@ export const system = Layer.mergeAll(GitCli.layer, CliBackends.layer).pipe(
   Layer.provideMerge(NodeServices.layer)
 )
 
-export const startMemory = (models: typeof Models.layer = Models.layer): Effect.Effect<MemoryOperations, never, Environment | Scope.Scope> =>
-  Effect.flatMap(Layer.build(Layer.provideMerge(ProjectMemories.layer(models), system)), (context) => Effect.provideContext(makeMemoryOperations, context))
+export const startMemory = (
+  models: typeof Models.layer = Models.layer
+): Effect.Effect<MemoryOperations, never, Environment | Scope.Scope> =>
+  Effect.flatMap(Layer.build(Layer.provideMerge(ProjectMemories.layer(models), system)), (context) =>
+    Effect.provideContext(makeMemoryOperations, context)
+  )

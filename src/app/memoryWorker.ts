@@ -10,7 +10,10 @@ import { logging } from "./logging.ts"
 import { startMemory } from "./memory.ts"
 
 RpcServer.layer(MemoryRpcs, { disableTracing: true, disableFatalDefects: true }).pipe(
-  Layer.provide([MemoryRpcs.toLayer(startMemory()), Layer.provide(RpcServer.layerProtocolWorkerRunner, NodeWorkerRunner.layer)]),
+  Layer.provide([
+    MemoryRpcs.toLayer(startMemory()),
+    Layer.provide(RpcServer.layerProtocolWorkerRunner, NodeWorkerRunner.layer)
+  ]),
   Layer.provide(logging("SIMPLE_RICK_LOG_LEVEL")),
   Layer.provide(Layer.succeed(Environment, workerData)),
   Layer.launch,

@@ -71,13 +71,19 @@ export const runServer = Effect.fnUntraced(function* (options: ServerOptions) {
   yield* serve({
     host: address.host,
     onDemand,
-    tools: { caller: onDemand ? { path: caller.path } : caller, where: { directory: caller.project ?? cwd, isChosen: variables.PROJECT_PATH !== undefined } },
+    tools: {
+      caller: onDemand ? { path: caller.path } : caller,
+      where: { directory: caller.project ?? cwd, isChosen: variables.PROJECT_PATH !== undefined }
+    },
     onListening: (info) =>
       report(info, () => `Rick is serving at ${info.url} (MCP: ${info.url}/mcp, token: ${join(home, "token")})`)
   }).pipe(
     Effect.scoped,
     Effect.provide(
-      Layer.provideMerge(Layer.merge(listen(options), WorkerMemoryApi.layer(join(packageDir, "dist", "memoryWorker.js"))), engine({ db: file, settings: backend === undefined ? {} : { backend } }))
+      Layer.provideMerge(
+        Layer.merge(listen(options), WorkerMemoryApi.layer(join(packageDir, "dist", "memoryWorker.js"))),
+        engine({ db: file, settings: backend === undefined ? {} : { backend } })
+      )
     )
   )
 }, Effect.scoped)

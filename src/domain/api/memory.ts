@@ -17,8 +17,42 @@ const project = Schema.String
 export const Item = Schema.Struct({ ...Chunk.fields, at: Schema.String })
 export type Item = typeof Item.Type
 
-export const itemOf = ({ at, branch, commit, domain, files, id, intent, kind, ref, role, session, source, state, summary, text, weight }: Chunk): Item => ({
-  ...{ id, ref, text, intent, at: new Date(at).toISOString(), kind, state, summary, domain, source, session, role, branch, commit, files, weight }
+export const itemOf = ({
+  at,
+  branch,
+  commit,
+  domain,
+  files,
+  id,
+  intent,
+  kind,
+  ref,
+  role,
+  session,
+  source,
+  state,
+  summary,
+  text,
+  weight
+}: Chunk): Item => ({
+  ...{
+    id,
+    ref,
+    text,
+    intent,
+    at: new Date(at).toISOString(),
+    kind,
+    state,
+    summary,
+    domain,
+    source,
+    session,
+    role,
+    branch,
+    commit,
+    files,
+    weight
+  }
 })
 
 export const Hit = Schema.Struct({ ...Item.fields, score: Schema.Finite })
@@ -71,13 +105,33 @@ const SessionView = Schema.Struct({
   summary: Schema.NullOr(Schema.String)
 })
 
-const Node = Schema.Struct({ id: Schema.String, kind: Schema.String, label: Schema.String, at: Schema.NullOr(Schema.String) })
+const Node = Schema.Struct({
+  id: Schema.String,
+  kind: Schema.String,
+  label: Schema.String,
+  at: Schema.NullOr(Schema.String)
+})
 
 export const MemoryRpcs = RpcGroup.make(
   /** Creates the memory if need be, and scans the project. Outside a git repository it needs `anywhere`. */
   Rpc.make("init", {
-    payload: { project, anywhere: Flag, name: Text, description: Text, provider: Text, url: Text, embedding_model: Text, chat_model: Text },
-    success: Schema.Struct({ project: Schema.String, provider: ProviderChoice, files: Schema.Int, commits: Schema.Int, added: Schema.Int }),
+    payload: {
+      project,
+      anywhere: Flag,
+      name: Text,
+      description: Text,
+      provider: Text,
+      url: Text,
+      embedding_model: Text,
+      chat_model: Text
+    },
+    success: Schema.Struct({
+      project: Schema.String,
+      provider: ProviderChoice,
+      files: Schema.Int,
+      commits: Schema.Int,
+      added: Schema.Int
+    }),
     error
   }),
   Rpc.make("briefing", { payload: { project, focus: Text }, success: Schema.String, error }),
@@ -88,26 +142,58 @@ export const MemoryRpcs = RpcGroup.make(
   }),
   Rpc.make("ask", {
     payload: { project, question: Schema.String },
-    success: Schema.Struct({ answer: Schema.NullOr(Schema.String), evidence: Schema.Array(Item), links: Schema.Array(Edge), note: Text }),
+    success: Schema.Struct({
+      answer: Schema.NullOr(Schema.String),
+      evidence: Schema.Array(Item),
+      links: Schema.Array(Edge),
+      note: Text
+    }),
     error
   }),
   Rpc.make("decide", {
-    payload: { project, decision: Schema.String, rationale: Schema.String, component: Text, alternatives: Schema.Array(Schema.String), supersedes: Text },
-    success: Schema.Struct({ id: Schema.String, superseded: Schema.NullOr(Schema.String), related: Schema.Array(Schema.Struct({ id: Schema.String, summary: Schema.String })) }),
+    payload: {
+      project,
+      decision: Schema.String,
+      rationale: Schema.String,
+      component: Text,
+      alternatives: Schema.Array(Schema.String),
+      supersedes: Text
+    },
+    success: Schema.Struct({
+      id: Schema.String,
+      superseded: Schema.NullOr(Schema.String),
+      related: Schema.Array(Schema.Struct({ id: Schema.String, summary: Schema.String }))
+    }),
     error
   }),
   Rpc.make("link", { payload: { project, ...Edge.fields }, success: Edge, error }),
   Rpc.make("insights", {
     payload: { project, mode: InsightMode },
     success: Schema.Struct({
-      insights: Schema.Array(Schema.Struct({ id: Schema.String, mode: InsightMode, text: Schema.String, evidence: Schema.Array(Schema.String), validated: Schema.Boolean })),
+      insights: Schema.Array(
+        Schema.Struct({
+          id: Schema.String,
+          mode: InsightMode,
+          text: Schema.String,
+          evidence: Schema.Array(Schema.String),
+          validated: Schema.Boolean
+        })
+      ),
       note: Text
     }),
     error
   }),
-  Rpc.make("record", { payload: { project, turn: RecordRequest }, success: Schema.Struct({ id: Schema.String, session: Schema.String }), error }),
+  Rpc.make("record", {
+    payload: { project, turn: RecordRequest },
+    success: Schema.Struct({ id: Schema.String, session: Schema.String }),
+    error
+  }),
   /** Summarises the open sessions, and works at the queue for as long as a tool call can wait. */
-  Rpc.make("close", { payload: { project }, success: Schema.Struct({ closed: Schema.Array(SessionView), backlog: Schema.Int }), error }),
+  Rpc.make("close", {
+    payload: { project },
+    success: Schema.Struct({ closed: Schema.Array(SessionView), backlog: Schema.Int }),
+    error
+  }),
   Rpc.make("drain", { payload: { project }, success: Progress, error, stream: true }),
   /** Each element holds the running totals, and the lines found malformed since the last. */
   Rpc.make("import", { payload: { project, file: Schema.String }, success: ImportProgress, error, stream: true }),
@@ -117,10 +203,18 @@ export const MemoryRpcs = RpcGroup.make(
     success: Schema.Struct({ chunks: Schema.Int, turns: Schema.Int }),
     error
   }),
-  Rpc.make("prune", { payload: { project, days: Schema.optional(Schema.Natural) }, success: Schema.Struct({ turns: Schema.Int }), error }),
+  Rpc.make("prune", {
+    payload: { project, days: Schema.optional(Schema.Natural) },
+    success: Schema.Struct({ turns: Schema.Int }),
+    error
+  }),
   Rpc.make("status", { payload: { project }, success: MemoryStatus, error }),
   Rpc.make("sessions", { payload: { project, limit: Limit }, success: Schema.Array(SessionView), error }),
-  Rpc.make("graph", { payload: { project, limit: Limit }, success: Schema.Struct({ nodes: Schema.Array(Node), edges: Schema.Array(Edge) }), error }),
+  Rpc.make("graph", {
+    payload: { project, limit: Limit },
+    success: Schema.Struct({ nodes: Schema.Array(Node), edges: Schema.Array(Edge) }),
+    error
+  }),
   /** Keeps the project's queue moving, and with `watch` records changes to its files, for as long as the process lives. */
   Rpc.make("attend", { payload: { project, watch: Flag }, error })
 )

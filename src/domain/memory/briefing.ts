@@ -24,7 +24,12 @@ const DAY = 86_400_000
 const ISSUE_DAYS = 14
 
 const age = (millis: number): string => {
-  const [count, unit] = millis < 3_600_000 ? [millis / 60_000, "minute"] : millis < 2 * DAY ? [millis / 3_600_000, "hour"] : [millis / DAY, "day"]
+  const [count, unit] =
+    millis < 3_600_000
+      ? [millis / 60_000, "minute"]
+      : millis < 2 * DAY
+        ? [millis / 3_600_000, "hour"]
+        : [millis / DAY, "day"]
   return count < 1 ? "just now" : `${Math.floor(count)} ${unit}${count < 2 ? "" : "s"} ago`
 }
 
@@ -32,7 +37,8 @@ export const cite = ({ at, id, kind, ref, source }: Chunk): string =>
   `[${id}, ${source === "scanner" ? headline(ref ?? "scan", 60) : `${source}${kind === "episode" ? "" : ` ${new Date(at).toISOString().slice(0, 10)}`}`}]`
 
 /** One line, with nothing in it that could close the briefing. */
-const plain = (text: string, budget: number): string => headline(text.replace(/\s+/g, " ").replaceAll(`${BRIEFING_TAG}>`, BRIEFING_TAG), budget)
+const plain = (text: string, budget: number): string =>
+  headline(text.replace(/\s+/g, " ").replaceAll(`${BRIEFING_TAG}>`, BRIEFING_TAG), budget)
 
 interface Section {
   readonly title: string
@@ -44,16 +50,39 @@ interface Section {
 const sectionsOf = ({ chunks, lastSession, now, relevance }: Material): ReadonlyArray<Section> => {
   // What people and agents recorded here outranks what the scanner inferred.
   const worth = ({ at, id, source, weight }: Chunk): number =>
-    2 * (relevance.get(id) ?? 0) + weight + 0.6 * 0.5 ** (Math.max(0, now - at) / (30 * DAY)) + (source === "scanner" ? 0 : 0.5)
-  const best = (most: number, keep: (chunk: Chunk) => boolean): ReadonlyArray<Chunk> => chunks.filter(keep).toSorted((a, b) => worth(b) - worth(a)).slice(0, most)
+    2 * (relevance.get(id) ?? 0) +
+    weight +
+    0.6 * 0.5 ** (Math.max(0, now - at) / (30 * DAY)) +
+    (source === "scanner" ? 0 : 0.5)
+  const best = (most: number, keep: (chunk: Chunk) => boolean): ReadonlyArray<Chunk> =>
+    chunks
+      .filter(keep)
+      .toSorted((a, b) => worth(b) - worth(a))
+      .slice(0, most)
   const last = lastSession.at(-1)
-  const when = last ? ` (${last.source}, ${age(now - last.at)}${last.branch ? `, on ${plain(last.branch, 60)}` : ""})` : ""
+  const when = last
+    ? ` (${last.source}, ${age(now - last.at)}${last.branch ? `, on ${plain(last.branch, 60)}` : ""})`
+    : ""
   const isBackground = ({ id, kind }: Chunk): boolean =>
-    ["episode", "note", "doc", "commit", "summary"].includes(kind) && (relevance.get(id) ?? 0) >= 0.5 && !lastSession.some((each) => each.id === id)
+    ["episode", "note", "doc", "commit", "summary"].includes(kind) &&
+    (relevance.get(id) ?? 0) >= 0.5 &&
+    !lastSession.some((each) => each.id === id)
   return [
-    { title: "Project", items: chunks.filter(({ kind }) => kind === "overview").toSorted((a, b) => b.weight - a.weight), share: 2200 },
-    { title: `Where the last session stopped${when}, latest first`, items: lastSession.toReversed().slice(0, 4), share: 1200 },
-    { title: "Open issues", items: best(4, ({ at, kind }) => kind === "issue" && now - at < ISSUE_DAYS * DAY), share: 600 },
+    {
+      title: "Project",
+      items: chunks.filter(({ kind }) => kind === "overview").toSorted((a, b) => b.weight - a.weight),
+      share: 2200
+    },
+    {
+      title: `Where the last session stopped${when}, latest first`,
+      items: lastSession.toReversed().slice(0, 4),
+      share: 1200
+    },
+    {
+      title: "Open issues",
+      items: best(4, ({ at, kind }) => kind === "issue" && now - at < ISSUE_DAYS * DAY),
+      share: 600
+    },
     { title: "Decisions in force", items: best(14, ({ kind }) => kind === "decision"), share: 1400 },
     { title: "Learnings", items: best(8, ({ kind }) => kind === "learning"), share: 1200 },
     { title: "Related to the work at hand", items: best(5, isBackground), share: 600 },
@@ -67,7 +96,9 @@ export const briefing = (material: Material): string => {
   const foot = `\n## Next\n${advice.map((line) => `- ${line}`).join("\n")}\n</${BRIEFING_TAG}>`
   const sections = sectionsOf(material).map((section) => ({
     ...section,
-    waiting: section.items.map((item) => `- ${plain(item.summary, item.kind === "overview" ? 800 : 520)} ${cite(item)}`),
+    waiting: section.items.map(
+      (item) => `- ${plain(item.summary, item.kind === "overview" ? 800 : 520)} ${cite(item)}`
+    ),
     lines: new Array<string>()
   }))
 
@@ -83,5 +114,9 @@ export const briefing = (material: Material): string => {
       }
     }
   }
-  return [head, ...sections.flatMap(({ lines, title }) => (lines.length > 0 ? [`\n## ${title}`, ...lines] : [])), foot].join("\n")
+  return [
+    head,
+    ...sections.flatMap(({ lines, title }) => (lines.length > 0 ? [`\n## ${title}`, ...lines] : [])),
+    foot
+  ].join("\n")
 }

@@ -9,7 +9,8 @@ const MOST_TURNS = 60
 export const IDLE_MS = 30 * 60_000
 
 /** Turns that say nothing by themselves. */
-export const isNoise = ({ kind, text }: Turn): boolean => kind === "start" || kind === "end" || ((kind === "prompt" || kind === "reply") && text === "")
+export const isNoise = ({ kind, text }: Turn): boolean =>
+  kind === "start" || kind === "end" || ((kind === "prompt" || kind === "reply") && text === "")
 
 /** Splits one session's turns, oldest first. */
 export const episodesOf = (turns: ReadonlyArray<Turn>): ReadonlyArray<ReadonlyArray<Turn>> => {
@@ -26,9 +27,12 @@ export const episodesOf = (turns: ReadonlyArray<Turn>): ReadonlyArray<ReadonlyAr
 
 export const isEdit = ({ kind }: Turn): boolean => kind === "edit" || kind === "change"
 
-export const filesOf = (turns: ReadonlyArray<Turn>): ReadonlyArray<string> => [...new Set(turns.flatMap(({ files = [] }) => files))]
+export const filesOf = (turns: ReadonlyArray<Turn>): ReadonlyArray<string> => [
+  ...new Set(turns.flatMap(({ files = [] }) => files))
+]
 
-const listed = (names: ReadonlyArray<string>, most: number): string => names.slice(0, most).join(", ") + (names.length > most ? ` and ${names.length - most} more` : "")
+const listed = (names: ReadonlyArray<string>, most: number): string =>
+  names.slice(0, most).join(", ") + (names.length > most ? ` and ${names.length - most} more` : "")
 
 const gist = (text: string, budget: number): string => headline(text.slice(0, budget * 3).replace(/\s+/g, " "), budget)
 
@@ -58,7 +62,12 @@ export const episodeDraft = (turns: ReadonlyArray<Turn>): Draft | undefined => {
     read.length > 0 && `Read: ${listed(read, 10)}`,
     edits.length > 0 && clip(edits.map((edit) => edit.text.slice(0, 400)).join("\n"), 1200)
   ]
-  const summary = [switched, prompt && `Asked: ${gist(prompt, 160)}`, files.length > 0 && `Edited ${listed(files, 4)}.`, outcome && `Outcome: ${gist(outcome, 280)}`]
+  const summary = [
+    switched,
+    prompt && `Asked: ${gist(prompt, 160)}`,
+    files.length > 0 && `Edited ${listed(files, 4)}.`,
+    outcome && `Outcome: ${gist(outcome, 280)}`
+  ]
   return {
     key: `episode:${first.id}`,
     kind: "episode",

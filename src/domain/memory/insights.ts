@@ -15,18 +15,33 @@ const ENOUGH = 3
 const spoken = (entity: string): string => entity.slice(entity.indexOf(":") + 1)
 const cited = (chunks: ReadonlyArray<Chunk>): ReadonlyArray<string> => chunks.slice(0, 8).map(({ id }) => id)
 
-const grouped = (chunks: ReadonlyArray<Chunk>, keysOf: (chunk: Chunk) => ReadonlyArray<string>): ReadonlyArray<readonly [string, ReadonlyArray<Chunk>]> =>
-  [...Map.groupBy(chunks.flatMap((chunk) => keysOf(chunk).map((key) => ({ key, chunk }))), ({ key }) => key)]
+const grouped = (
+  chunks: ReadonlyArray<Chunk>,
+  keysOf: (chunk: Chunk) => ReadonlyArray<string>
+): ReadonlyArray<readonly [string, ReadonlyArray<Chunk>]> =>
+  [
+    ...Map.groupBy(
+      chunks.flatMap((chunk) => keysOf(chunk).map((key) => ({ key, chunk }))),
+      ({ key }) => key
+    )
+  ]
     .map(([key, some]) => [key, some.map(({ chunk }) => chunk)] as const)
     .filter(([, some]) => some.length >= ENOUGH)
     .toSorted((a, b) => b[1].length - a[1].length)
 
 /** Entities that occur together, that are suddenly busy, or that keep needing fixes. */
 export const deepPatterns = (chunks: ReadonlyArray<Chunk>, now: number): ReadonlyArray<Pattern> => {
-  const work = chunks.filter(({ kind }) => kind === "episode" || kind === "commit" || kind === "note" || kind === "learning")
+  const work = chunks.filter(
+    ({ kind }) => kind === "episode" || kind === "commit" || kind === "note" || kind === "learning"
+  )
   const entities = new Map(work.map((chunk) => [chunk, entitiesOf(chunk).slice(0, 12).toSorted()]))
   const byEntity = new Map(grouped(work, (chunk) => entities.get(chunk) ?? []))
-  const pattern = (key: string, text: string, evidence: ReadonlyArray<Chunk>): Pattern => ({ key, mode: "deep", text, evidence: cited(evidence) })
+  const pattern = (key: string, text: string, evidence: ReadonlyArray<Chunk>): Pattern => ({
+    key,
+    mode: "deep",
+    text,
+    evidence: cited(evidence)
+  })
 
   const pairsIn = (chunk: Chunk): ReadonlyArray<string> => {
     const frequent = (entities.get(chunk) ?? []).filter((entity) => byEntity.has(entity))
@@ -35,7 +50,15 @@ export const deepPatterns = (chunks: ReadonlyArray<Chunk>, now: number): Readonl
   const together = grouped(work, pairsIn).flatMap(([pair, both]) => {
     const ends = pair.split("\n")
     const either = Math.max(...ends.map((entity) => byEntity.get(entity)?.length ?? 0))
-    return both.length < 0.6 * either ? [] : [pattern(`together:${pair}`, `${ends.map(spoken).join(" and ")} came up together ${both.length} times, and seldom apart.`, both)]
+    return both.length < 0.6 * either
+      ? []
+      : [
+          pattern(
+            `together:${pair}`,
+            `${ends.map(spoken).join(" and ")} came up together ${both.length} times, and seldom apart.`,
+            both
+          )
+        ]
   })
 
   const hasPast = work.some(({ at }) => now - at > 2 * WEEK)
@@ -43,7 +66,13 @@ export const deepPatterns = (chunks: ReadonlyArray<Chunk>, now: number): Readonl
     const recent = some.filter(({ at }) => now - at < WEEK)
     const earlier = some.filter(({ at }) => now - at >= WEEK && now - at < 5 * WEEK).length
     if (!hasPast || recent.length < ENOUGH || recent.length <= earlier) return []
-    return [pattern(`trend:${entity}`, `${spoken(entity)} came up ${recent.length} times in the last week, against ${earlier} in the four before.`, recent)]
+    return [
+      pattern(
+        `trend:${entity}`,
+        `${spoken(entity)} came up ${recent.length} times in the last week, against ${earlier} in the four before.`,
+        recent
+      )
+    ]
   })
 
   const isFix = ({ intent }: Chunk): boolean => intent === "bugfix" || intent === "error_diagnosis"
@@ -51,7 +80,13 @@ export const deepPatterns = (chunks: ReadonlyArray<Chunk>, now: number): Readonl
   const anomalies = [...byEntity].flatMap(([entity, some]) => {
     const fixes = some.filter(isFix)
     if (!entity.startsWith("file:") || fixes.length < ENOUGH || fixes.length / some.length < 2 * usual) return []
-    return [pattern(`anomaly:${entity}`, `${fixes.length} of ${some.length} pieces of work on ${spoken(entity)} were fixes, against ${Math.round(usual * 100)}% overall.`, fixes)]
+    return [
+      pattern(
+        `anomaly:${entity}`,
+        `${fixes.length} of ${some.length} pieces of work on ${spoken(entity)} were fixes, against ${Math.round(usual * 100)}% overall.`,
+        fixes
+      )
+    ]
   })
   return [...anomalies, ...trends, ...together]
 }
@@ -63,7 +98,14 @@ export const semanticPatterns = (similar: ReadonlyArray<Edge>, chunks: Lookup): 
   similar.flatMap(({ from, to }) => {
     const [a, b] = [from, to].toSorted().map((id) => chunks.get(id))
     if (!a || !b || a.source === b.source) return []
-    return [{ key: `similar:${a.id}:${b.id}`, mode: "semantic", text: `Alike, from ${a.source} and ${b.source}: "${a.summary}" and "${b.summary}"`, evidence: [a.id, b.id] }]
+    return [
+      {
+        key: `similar:${a.id}:${b.id}`,
+        mode: "semantic",
+        text: `Alike, from ${a.source} and ${b.source}: "${a.summary}" and "${b.summary}"`,
+        evidence: [a.id, b.id]
+      }
+    ]
   })
 
 /** Each is an edge from an effect to what lies behind it. */
@@ -77,9 +119,17 @@ export const chainPatterns = (causal: ReadonlyArray<Edge>, chunks: Lookup): Read
     .filter(({ from }) => !reached.has(from))
     .flatMap((first) => {
       const chain = [first]
-      for (let edge = leaving.get(first.to)?.[0]; edge && !chain.includes(edge) && chain.length < 5; edge = leaving.get(edge.to)?.[0]) chain.push(edge)
+      for (
+        let edge = leaving.get(first.to)?.[0];
+        edge && !chain.includes(edge) && chain.length < 5;
+        edge = leaving.get(edge.to)?.[0]
+      )
+        chain.push(edge)
       const nodes = [first.from, ...chain.map(({ to }) => to)]
-      const text = name(first.from) + chain.map(({ relation, to }) => ` → ${relation.replace("_", " ")} → ${name(to)}`).join("")
-      return chain.length < 2 ? [] : [{ key: `chain:${nodes.join(":")}`, mode: "chains" as const, text, evidence: nodes }]
+      const text =
+        name(first.from) + chain.map(({ relation, to }) => ` → ${relation.replace("_", " ")} → ${name(to)}`).join("")
+      return chain.length < 2
+        ? []
+        : [{ key: `chain:${nodes.join(":")}`, mode: "chains" as const, text, evidence: nodes }]
     })
 }

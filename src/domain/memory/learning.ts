@@ -14,10 +14,15 @@ export const commandKey = (command: string): string =>
 
 /** Commands that only look, and whose exit code is an answer rather than a failure. */
 export const isLookup = (command: string): boolean =>
-  /^(ls|cat|head|tail|grep|rg|find|fd|which|pwd|wc|diff|test|\[|stat|file|tree|ps|pgrep|sed -n|command -v|git (status|diff|log|show|grep|branch|blame|rev-parse|ls-files))(\s|$)/.test(commandKey(command)) &&
-  !/&&|;/.test(commandKey(command))
+  /^(ls|cat|head|tail|grep|rg|find|fd|which|pwd|wc|diff|test|\[|stat|file|tree|ps|pgrep|sed -n|command -v|git (status|diff|log|show|grep|branch|blame|rev-parse|ls-files))(\s|$)/.test(
+    commandKey(command)
+  ) && !/&&|;/.test(commandKey(command))
 
-const TELLING = [/\w(Error|Exception)\b|\berror(\[\w+\]| TS\d+)?:|panicked at|not found|No such file/i, /^\s*(not ok|FAIL|✖|×)|\b(errors?|fail(ed|ure)?|fatal|cannot|denied|missing|expected)\b/i, /^(?!Exit code \d+$).*\p{L}/u]
+const TELLING = [
+  /\w(Error|Exception)\b|\berror(\[\w+\]| TS\d+)?:|panicked at|not found|No such file/i,
+  /^\s*(not ok|FAIL|✖|×)|\b(errors?|fail(ed|ure)?|fatal|cannot|denied|missing|expected)\b/i,
+  /^(?!Exit code \d+$).*\p{L}/u
+]
 
 /** The one line of a failure's output that says most. */
 export const errorLine = (output: string): string => {
@@ -50,7 +55,9 @@ const changedLines = (diff: string): string =>
 /** Nothing when it passed with nothing done in between, which teaches only that it is flaky. */
 export const learningDraft = (issue: Chunk, between: ReadonlyArray<Turn>, pass: Turn): Draft | undefined => {
   const edits = between.filter(({ failed, kind }) => (kind === "edit" || kind === "change") && !failed)
-  const commands = between.flatMap(({ command, failed }) => (command === undefined || failed || isLookup(command) ? [] : [commandKey(command)]))
+  const commands = between.flatMap(({ command, failed }) =>
+    command === undefined || failed || isLookup(command) ? [] : [commandKey(command)]
+  )
   if (edits.length + commands.length === 0) return undefined
   const files = [...new Set(edits.flatMap((edit) => edit.files ?? []))]
   const remedies = [
@@ -62,7 +69,9 @@ export const learningDraft = (issue: Chunk, between: ReadonlyArray<Turn>, pass: 
   return {
     key: `learning:${pass.id}`,
     kind: "learning",
-    text: [lesson, issue.text, clip(edits.map((edit) => `${edit.files?.join(", ")}:\n${edit.text}`).join("\n"), 2500)].join("\n").trim(),
+    text: [lesson, issue.text, clip(edits.map((edit) => `${edit.files?.join(", ")}:\n${edit.text}`).join("\n"), 2500)]
+      .join("\n")
+      .trim(),
     summary: lines === "" ? lesson : `${lesson}: ${lines}`,
     intent: "bugfix",
     at: pass.at,

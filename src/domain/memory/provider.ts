@@ -9,7 +9,9 @@ export const ProviderChoice = Schema.Struct({
   name: Schema.Literals(["local", "openai", "google", "mistral", "anthropic", "agent", "compatible"]),
   url: Schema.optional(Schema.String),
   embedding_model: Schema.optional(Schema.String),
-  chat_model: Schema.optional(Schema.String)
+  chat_model: Schema.optional(Schema.String),
+  /** Settled at `init`, so that processes with different keys never disagree about the model. */
+  local_embeddings: Schema.optional(Schema.Boolean)
 })
 export type ProviderChoice = typeof ProviderChoice.Type
 
@@ -114,7 +116,8 @@ export const chooseProvider = (
       name,
       ...(url ? { url: yield* baseUrlFrom(url, name) } : {}),
       ...(embedding_model ? { embedding_model } : {}),
-      ...(chat_model ? { chat_model } : {})
+      ...(chat_model ? { chat_model } : {}),
+      ...(name === "anthropic" && keyIn(variables, VOYAGE_KEY) === undefined ? { local_embeddings: true } : {})
     }
     const problem = problemWith(choice, variables)
     return problem === undefined ? choice : yield* refuse(problem)

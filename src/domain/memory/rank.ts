@@ -36,13 +36,19 @@ export const rank = (candidates: ReadonlyArray<Candidate>, unrelatedBelow: numbe
   const own = new Map(
     candidates.map((each) => {
       const words = each.keyword / bestKeyword
-      const blend = each.similarity === undefined ? words : KEYWORD_SHARE * words + (1 - KEYWORD_SHARE) * closeness(each.similarity)
+      const blend =
+        each.similarity === undefined ? words : KEYWORD_SHARE * words + (1 - KEYWORD_SHARE) * closeness(each.similarity)
       return [each.seq, isRelated(each) ? blend : 0]
     })
   )
   const scoreOf = (seq: number | undefined): number => (seq === undefined ? 0 : (own.get(seq) ?? 0))
   const next = new Map(candidates.map(({ previous, seq }) => [previous, seq]))
-  const bestIn = new Map([...Map.groupBy(candidates, ({ session }) => session)].map(([session, some]) => [session, Math.max(...some.map(({ seq }) => scoreOf(seq)))]))
+  const bestIn = new Map(
+    [...Map.groupBy(candidates, ({ session }) => session)].map(([session, some]) => [
+      session,
+      Math.max(...some.map(({ seq }) => scoreOf(seq)))
+    ])
+  )
 
   const total = 1 + FROM_PREVIOUS + FROM_NEXT + FROM_SESSION
   return candidates
@@ -52,7 +58,8 @@ export const rank = (candidates: ReadonlyArray<Candidate>, unrelatedBelow: numbe
       // What stands alone is its own context, so that a decision is not outranked for having no neighbours.
       if (session === undefined) return { seq, score }
       const around = (other: number | undefined): number => (other === undefined ? score / 2 : scoreOf(other))
-      const context = FROM_PREVIOUS * around(previous) + FROM_NEXT * around(next.get(seq)) + FROM_SESSION * (bestIn.get(session) ?? 0)
+      const context =
+        FROM_PREVIOUS * around(previous) + FROM_NEXT * around(next.get(seq)) + FROM_SESSION * (bestIn.get(session) ?? 0)
       return { seq, score: (score + context) / total }
     })
     .toSorted((a, b) => b.score - a.score || b.seq - a.seq)

@@ -32,13 +32,15 @@ export const Exported = Schema.Union([
 ])
 export type Exported = typeof Exported.Type
 
-const ISO = /^(\d{4})[-/](\d\d?)[-/](\d\d?)(?:[T ](\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?)? ?(Z|UTC|[+-]\d\d(?::?\d\d)?)?$/i
+const ISO =
+  /^(\d{4})[-/](\d\d?)[-/](\d\d?)(?:[T ](\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?)? ?(Z|UTC|[+-]\d\d(?::?\d\d)?)?$/i
 
 /** A date with the year first, in UTC unless it names an offset; or seconds or milliseconds since the epoch. */
 export const parseTime = (value: string | number): number | undefined => {
   const text = String(value).trim()
   if (/^\d{9,13}(\.\d+)?$/.test(text)) return Math.round(Number(text) * (Number(text) < 1e11 ? 1000 : 1))
-  const [, year, month = "", day = "", hour = "0", minute = "00", second = "00", fraction = "0", zone = "Z"] = ISO.exec(text) ?? []
+  const [, year, month = "", day = "", hour = "0", minute = "00", second = "00", fraction = "0", zone = "Z"] =
+    ISO.exec(text) ?? []
   const date = `${year}-${month.padStart(2, "0")}-${day.padStart(2, "0")}`
   const offset = /^[zu]/i.test(zone) ? "Z" : zone.replace(":", "").padEnd(5, "0").replace(/\d\d$/, ":$&")
   const time = Date.parse(`${date}T${hour.padStart(2, "0")}:${minute}:${second}.${fraction}${offset}`)
@@ -46,10 +48,13 @@ export const parseTime = (value: string | number): number | undefined => {
   return year === undefined || Number.isNaN(time) || !new Date(date).toISOString().startsWith(date) ? undefined : time
 }
 
-export const badTime = (name: string, value: unknown): string => `${name} is ${JSON.stringify(value)}, which is not a time with the year first, such as 2026-03-01T09:30:00Z`
+export const badTime = (name: string, value: unknown): string =>
+  `${name} is ${JSON.stringify(value)}, which is not a time with the year first, such as 2026-03-01T09:30:00Z`
 
 const Label = Schema.optional(Schema.NullOr(Schema.Union([Schema.String, Schema.Finite])))
-const decodeNote = Schema.decodeUnknownResult(Schema.Struct({ text: Schema.String, ref: Label, session: Label, role: Label, at: Label }))
+const decodeNote = Schema.decodeUnknownResult(
+  Schema.Struct({ text: Schema.String, ref: Label, session: Label, role: Label, at: Label })
+)
 const decodeExported = Schema.decodeUnknownResult(Exported)
 const parseJson = Schema.decodeUnknownResult(Schema.fromJsonString(Schema.Unknown))
 
@@ -60,22 +65,33 @@ const oneLine = ({ message }: { readonly message: string }): string => message.r
 const toNote = (value: object, now: number): Result.Result<Imported, string> => {
   const fields = Object.fromEntries(Object.entries(value).map(([key, each]) => [key.trim().toLowerCase(), each]))
   return Result.flatMap(Result.mapError(decodeNote(fields), oneLine), (note) => {
-    const [ref, session, role, when] = [note.ref, note.session, note.role, note.at].map((label) => String(label ?? "").trim() || undefined)
+    const [ref, session, role, when] = [note.ref, note.session, note.role, note.at].map(
+      (label) => String(label ?? "").trim() || undefined
+    )
     const at = when === undefined ? undefined : parseTime(when)
     if (note.text.trim() === "") return Result.fail('"text" is empty')
     if (when !== undefined && at === undefined) return Result.fail(badTime('"at"', when))
     const key = `note:${JSON.stringify([note.text.trim(), ref, session, role, at])}`
-    return Result.succeed({ type: "note", draft: { key, kind: "note", source: "import", text: note.text, ref, session, role, at: at ?? now } })
+    return Result.succeed({
+      type: "note",
+      draft: { key, kind: "note", source: "import", text: note.text, ref, session, role, at: at ?? now }
+    })
   })
 }
 
 /** Fails with the reason why the line cannot be read. */
 export const readRecord = (line: string, now: number): Result.Result<Imported, string> =>
   Result.flatMap(
-    Result.mapError(parseJson(line.trim()), () => "it is not one whole JSON object. Put each record on a line of its own"),
+    Result.mapError(
+      parseJson(line.trim()),
+      () => "it is not one whole JSON object. Put each record on a line of its own"
+    ),
     (value) => {
-      if (!Predicate.isObject(value)) return Result.fail("it is not a JSON object. Put each record on a line of its own")
+      if (!Predicate.isObject(value))
+        return Result.fail("it is not a JSON object. Put each record on a line of its own")
       if (!("rick" in value)) return toNote(value, now)
-      return value.rick === EXPORT_VERSION ? Result.mapError(decodeExported(value), oneLine) : Result.fail("it was exported by a newer version of Rick")
+      return value.rick === EXPORT_VERSION
+        ? Result.mapError(decodeExported(value), oneLine)
+        : Result.fail("it was exported by a newer version of Rick")
     }
   )

@@ -20,7 +20,11 @@ const pairs = (run: string): string => {
 /** A camelCase name is kept whole, and followed by its parts. */
 const withParts = (word: string): string => (HUMP.test(word) ? `${word} ${word.split(HUMP).join(" ")}` : word)
 
-export const indexable = (text: string): string => text.normalize("NFKC").replace(UNSPACED, pairs).replace(/[\p{L}\d]*\p{Ll}\p{Lu}[\p{L}\d]*/gu, withParts)
+export const indexable = (text: string): string =>
+  text
+    .normalize("NFKC")
+    .replace(UNSPACED, pairs)
+    .replace(/[\p{L}\d]*\p{Ll}\p{Lu}[\p{L}\d]*/gu, withParts)
 
 const MONTHS = "January February March April May June July August September October November December".split(" ")
 
@@ -35,13 +39,21 @@ const MOST_TERMS = 48
 export const queryTerms = (query: string): ReadonlyArray<string> => {
   const text = query.slice(0, 4000).normalize("NFKC")
   const unspaced = (text.match(UNSPACED) ?? []).flatMap((run) =>
-    [...run].length === 1 ? [`"${run}"*`] : pairs(run).trim().split(" ").slice(0, -1).map((pair) => `"${pair}"`)
+    [...run].length === 1
+      ? [`"${run}"*`]
+      : pairs(run)
+          .trim()
+          .split(" ")
+          .slice(0, -1)
+          .map((pair) => `"${pair}"`)
   )
   const spaced = indexable(text.replace(UNSPACED, " ")).toLowerCase()
   const words = spaced.match(WORD) ?? []
   const telling = words.filter((word) => !STOP_WORDS.has(word))
   // `a-b` and `src/a.ts` also count as phrases, which keeps parts that would be stop words.
-  const phrases = (text.toLowerCase().match(/[a-z\d]+(?:[-_./:][a-z\d]+)+/g) ?? []).map((name) => name.replace(/[-_./:]/g, " "))
+  const phrases = (text.toLowerCase().match(/[a-z\d]+(?:[-_./:][a-z\d]+)+/g) ?? []).map((name) =>
+    name.replace(/[-_./:]/g, " ")
+  )
   const chosen = [...(telling.length + unspaced.length > 0 ? telling : words), ...phrases]
   return [...new Set([...chosen.map((term) => `"${term}"`), ...unspaced])].slice(0, MOST_TERMS)
 }

@@ -34,7 +34,9 @@ const make = Effect.fnUntraced(function* <R>(modelsFor: Models<R>) {
   const models = yield* LayerMap.make((choice: string) => modelsFor(decodeChoice(choice)), KEPT_OPEN)
 
   const known = fs.readFileString(registry).pipe(
-    Effect.flatMap((text) => Effect.filter([...new Set(text.split("\n").filter(Boolean))], (root) => fs.exists(join(root, MEMORY_DIRECTORY)))),
+    Effect.flatMap((text) =>
+      Effect.filter([...new Set(text.split("\n").filter(Boolean))], (root) => fs.exists(join(root, MEMORY_DIRECTORY)))
+    ),
     Effect.orElseSucceed((): ReadonlyArray<string> => [])
   )
 
@@ -46,7 +48,10 @@ const make = Effect.fnUntraced(function* <R>(modelsFor: Models<R>) {
       yield* fs.makeDirectory(home, { recursive: true, mode: 0o700 })
       yield* fs.writeFileString(registry, `${root}\n`, { flag: "a" })
     },
-    Effect.mapError(({ message }) => new StoreFailed({ message: `Cannot create the memory: ${message}. Check that the project is writable.` }))
+    Effect.mapError(
+      ({ message }) =>
+        new StoreFailed({ message: `Cannot create the memory: ${message}. Check that the project is writable.` })
+    )
   )
 
   return Memories.of({
@@ -58,13 +63,17 @@ const make = Effect.fnUntraced(function* <R>(modelsFor: Models<R>) {
         return yield* new Refused({ message })
       }
       // A failure is not remembered, so a database that has been mended opens at the next call.
-      const opened = yield* Effect.onError(stores.contextEffect(project.directory), () => stores.invalidate(project.directory))
+      const opened = yield* Effect.onError(stores.contextEffect(project.directory), () =>
+        stores.invalidate(project.directory)
+      )
       // Read each time, because another process may have changed it.
       const choice = (yield* Context.get(opened, MemoryStore).get("provider")) ?? JSON.stringify(LOCAL)
       return Context.add(Context.merge(opened, yield* models.contextEffect(choice)), Project, project)
     }),
-    claimWatch: ({ directory }) => Effect.isSuccess(holdLock(join(directory, "watcher.lock"), "Another process watches this project."))
+    claimWatch: ({ directory }) =>
+      Effect.isSuccess(holdLock(join(directory, "watcher.lock"), "Another process watches this project."))
   })
 })
 
-export const layer = <R>(modelsFor: Models<R>): Layer.Layer<Memories, never, R | FileSystem.FileSystem | Environment> => Layer.effect(Memories, make(modelsFor))
+export const layer = <R>(modelsFor: Models<R>): Layer.Layer<Memories, never, R | FileSystem.FileSystem | Environment> =>
+  Layer.effect(Memories, make(modelsFor))

@@ -19,10 +19,14 @@ const make = Effect.fnUntraced(function* (file: string) {
     new StoreFailed({
       message: `Cannot use the memory in ${file}: ${reason.cause instanceof Error ? reason.cause.message : message}. Check the free disk space; if the file is damaged, move it away and run \`rick init\`.`
     })
-  const explained: Database["explained"] = (effect) => Effect.withTracerEnabled(Effect.catchTag(effect, "SqlError", explain), false)
+  const explained: Database["explained"] = (effect) =>
+    Effect.withTracerEnabled(Effect.catchTag(effect, "SqlError", explain), false)
 
   const sql = yield* explained(SqliteClient.make({ filename: file, busyTimeout: "30 seconds" }))
-  const extension = yield* Effect.try({ try: getLoadablePath, catch: (cause) => new StoreFailed({ message: `sqlite-vec does not load here: ${cause}` }) })
+  const extension = yield* Effect.try({
+    try: getLoadablePath,
+    catch: (cause) => new StoreFailed({ message: `sqlite-vec does not load here: ${cause}` })
+  })
   yield* explained(
     Effect.all([
       sql.loadExtension(extension),
@@ -38,7 +42,9 @@ const make = Effect.fnUntraced(function* (file: string) {
   const database: Database = { sql, explained }
   const chunks = makeChunks(database)
   const count = (table: string): Effect.Effect<number, StoreFailed> =>
-    explained(Effect.map(sql<{ count: number }>`SELECT count(*) AS count FROM ${sql(table)}`, ([row]) => row?.count ?? 0))
+    explained(
+      Effect.map(sql<{ count: number }>`SELECT count(*) AS count FROM ${sql(table)}`, ([row]) => row?.count ?? 0)
+    )
 
   return MemoryStore.of({
     transaction: (effect) => explained(sql.withTransaction(effect)),
@@ -48,11 +54,21 @@ const make = Effect.fnUntraced(function* (file: string) {
     edges: makeEdges(database),
     index: makeIndex(database),
     jobs: makeJobs(database, chunks),
-    get: (key) => explained(Effect.map(sql<{ value: string }>`SELECT value FROM settings WHERE key = ${key}`, ([row]) => row?.value)),
+    get: (key) =>
+      explained(
+        Effect.map(sql<{ value: string }>`SELECT value FROM settings WHERE key = ${key}`, ([row]) => row?.value)
+      ),
     set: (key, value) => Effect.asVoid(explained(sql`INSERT OR REPLACE INTO settings VALUES (${key}, ${value})`)),
-    counts: Effect.all({ chunks: count("chunks"), turns: count("turns"), sessions: count("sessions"), edges: count("edges"), vectors: count("vectors") }),
+    counts: Effect.all({
+      chunks: count("chunks"),
+      turns: count("turns"),
+      sessions: count("sessions"),
+      edges: count("edges"),
+      vectors: count("vectors")
+    }),
     erase: makeErase(database, chunks)
   })
 })
 
-export const layer = (file: string): Layer.Layer<MemoryStore, StoreFailed> => Layer.effect(MemoryStore, make(file)).pipe(Layer.provide(Reactivity.layer))
+export const layer = (file: string): Layer.Layer<MemoryStore, StoreFailed> =>
+  Layer.effect(MemoryStore, make(file)).pipe(Layer.provide(Reactivity.layer))

@@ -16,9 +16,15 @@ export const layer = (defaultName: string): Layer.Layer<Briefer, never, MemorySt
     Briefer,
     Effect.map(MemoryStore, (store) => ({
       brief: Effect.fnUntraced(function* ({ advice, files, focus }) {
-        const standing = yield* Effect.forEach(BRIEFED, (kind) => Effect.all([store.chunks.top(kind, "at", 20), store.chunks.top(kind, "weight", 20)]))
-        const touching = (yield* Effect.forEach(files.slice(0, 20), (file) => store.chunks.naming(fileEntity(file), 8))).flat()
-        const ranked = focus ? rank(yield* store.index.candidates({ terms: queryTerms(focus), filter: {} }), 1).slice(0, 60) : []
+        const standing = yield* Effect.forEach(BRIEFED, (kind) =>
+          Effect.all([store.chunks.top(kind, "at", 20), store.chunks.top(kind, "weight", 20)])
+        )
+        const touching = (yield* Effect.forEach(files.slice(0, 20), (file) =>
+          store.chunks.naming(fileEntity(file), 8)
+        )).flat()
+        const ranked = focus
+          ? rank(yield* store.index.candidates({ terms: queryTerms(focus), filter: {} }), 1).slice(0, 60)
+          : []
         const focused = yield* store.chunks.get(ranked.map(({ seq }) => seq))
         const scores = new Map(ranked.map(({ score, seq }) => [seq, score / (ranked[0]?.score || 1)]))
 
@@ -32,8 +38,12 @@ export const layer = (defaultName: string): Layer.Layer<Briefer, never, MemorySt
           project: (yield* store.get("name")) ?? defaultName,
           description: yield* store.get("description"),
           now: yield* Clock.currentTimeMillis,
-          lastSession: session ? (yield* store.chunks.ofSession(session, 4)).filter(({ kind }) => kind === "episode") : [],
-          chunks: [...new Map([...standing.flat(2), ...touching, ...focused].map((chunk) => [chunk.id, chunk])).values()],
+          lastSession: session
+            ? (yield* store.chunks.ofSession(session, 4)).filter(({ kind }) => kind === "episode")
+            : [],
+          chunks: [
+            ...new Map([...standing.flat(2), ...touching, ...focused].map((chunk) => [chunk.id, chunk])).values()
+          ],
           relevance,
           advice
         })

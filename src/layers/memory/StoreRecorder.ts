@@ -20,25 +20,43 @@ const make = Effect.fnUntraced(function* (directory: string) {
   const spool = join(directory, SPOOL_DIRECTORY)
 
   /** Another process may take a file first. */
-  const unlessGone = <A>(effect: Effect.Effect<A, PlatformError.PlatformError>, instead: A): Effect.Effect<A, StoreFailed> =>
-    Effect.catch(effect, ({ message, reason }) => (reason._tag === "NotFound" ? Effect.succeed(instead) : new StoreFailed({ message: `Cannot read the spool: ${message}` })))
+  const unlessGone = <A>(
+    effect: Effect.Effect<A, PlatformError.PlatformError>,
+    instead: A
+  ): Effect.Effect<A, StoreFailed> =>
+    Effect.catch(effect, ({ message, reason }) =>
+      reason._tag === "NotFound"
+        ? Effect.succeed(instead)
+        : new StoreFailed({ message: `Cannot read the spool: ${message}` })
+    )
 
   // The hook has redacted these. Files go only after their turns are stored, and a turn stored twice is stored once.
   const takeFiles = Effect.fnUntraced(function* (names: ReadonlyArray<string>) {
-    const texts = yield* Effect.forEach(names, (name) => unlessGone(fs.readFileString(join(spool, name)), ""), { concurrency: 8 })
+    const texts = yield* Effect.forEach(names, (name) => unlessGone(fs.readFileString(join(spool, name)), ""), {
+      concurrency: 8
+    })
     const lines = texts.flatMap((text) => text.split("\n")).filter(Boolean)
     const turns = lines.flatMap((line) => Option.toArray(decodeTurn(line)))
-    if (turns.length < lines.length) yield* Effect.logWarning(`${lines.length - turns.length} damaged lines in ${spool} were dropped.`)
+    if (turns.length < lines.length)
+      yield* Effect.logWarning(`${lines.length - turns.length} damaged lines in ${spool} were dropped.`)
     const added = yield* store.turns.add(turns)
-    yield* Effect.forEach(names, (name) => unlessGone(fs.remove(join(spool, name)), undefined), { concurrency: 8, discard: true })
+    yield* Effect.forEach(names, (name) => unlessGone(fs.remove(join(spool, name)), undefined), {
+      concurrency: 8,
+      discard: true
+    })
     return added
   })
 
   return Recorder.of({
     record: (turns) => Effect.suspend(() => store.turns.add(turns.map(cleanTurn))),
     takeSpool: Effect.gen(function* () {
-      const names = (yield* unlessGone(fs.readDirectory(spool), [])).filter((name) => name.endsWith(".jsonl")).toSorted()
-      return (yield* Effect.forEach(Arr.chunksOf(names, FILES_AT_ONCE), takeFiles)).reduce((sum, added) => sum + added, 0)
+      const names = (yield* unlessGone(fs.readDirectory(spool), []))
+        .filter((name) => name.endsWith(".jsonl"))
+        .toSorted()
+      return (yield* Effect.forEach(Arr.chunksOf(names, FILES_AT_ONCE), takeFiles)).reduce(
+        (sum, added) => sum + added,
+        0
+      )
     }),
     remember: Effect.fnUntraced(function* (drafts) {
       const chunks = drafts.map((draft) => toChunk(draft, redact))
@@ -48,4 +66,5 @@ const make = Effect.fnUntraced(function* (directory: string) {
   })
 })
 
-export const layer = (directory: string): Layer.Layer<Recorder, never, MemoryStore | FileSystem.FileSystem> => Layer.effect(Recorder, make(directory))
+export const layer = (directory: string): Layer.Layer<Recorder, never, MemoryStore | FileSystem.FileSystem> =>
+  Layer.effect(Recorder, make(directory))

@@ -8,15 +8,28 @@ import { type RickError, ServerUnavailable } from "../../domain/errors.ts"
 import { MemoryApi, type MemoryOperations } from "../../services/memory/MemoryApi.ts"
 import { Environment } from "../../services/system/Environment.ts"
 
-const lost = ({ message }: { readonly message: string }): ServerUnavailable => new ServerUnavailable({ message: `The memory thread failed (${message}). Try again.` })
-const explain = (error: RickError | RpcClientError.RpcClientError): RickError => (error._tag === "RpcClientError" ? lost(error) : error)
+const lost = ({ message }: { readonly message: string }): ServerUnavailable =>
+  new ServerUnavailable({ message: `The memory thread failed (${message}). Try again.` })
+const explain = (error: RickError | RpcClientError.RpcClientError): RickError =>
+  error._tag === "RpcClientError" ? lost(error) : error
 
 const connect = Effect.fnUntraced(function* (script: string) {
   const workerData = yield* Environment
-  const protocol = yield* Layer.build(Layer.provide(RpcClient.layerProtocolWorker({ size: 1, concurrency: 64 }), NodeWorker.layer(() => new Worker(script, { workerData }))))
+  const protocol = yield* Layer.build(
+    Layer.provide(
+      RpcClient.layerProtocolWorker({ size: 1, concurrency: 64 }),
+      NodeWorker.layer(() => new Worker(script, { workerData }))
+    )
+  )
   const client = yield* Effect.provideContext(RpcClient.make(MemoryRpcs, { disableTracing: true }), protocol)
-  const call = <P, A>(send: (payload: P) => Effect.Effect<A, RickError | RpcClientError.RpcClientError>) => (payload: P): Effect.Effect<A, RickError> => Effect.mapError(send(payload), explain)
-  const follow = <P, A>(send: (payload: P) => Stream.Stream<A, RickError | RpcClientError.RpcClientError>) => (payload: P): Stream.Stream<A, RickError> => Stream.mapError(send(payload), explain)
+  const call =
+    <P, A>(send: (payload: P) => Effect.Effect<A, RickError | RpcClientError.RpcClientError>) =>
+    (payload: P): Effect.Effect<A, RickError> =>
+      Effect.mapError(send(payload), explain)
+  const follow =
+    <P, A>(send: (payload: P) => Stream.Stream<A, RickError | RpcClientError.RpcClientError>) =>
+    (payload: P): Stream.Stream<A, RickError> =>
+      Stream.mapError(send(payload), explain)
   const operations: MemoryOperations = {
     init: call((payload) => client.init(payload)),
     briefing: call((payload) => client.briefing(payload)),
@@ -41,4 +54,9 @@ const connect = Effect.fnUntraced(function* (script: string) {
 }, Effect.mapError(lost))
 
 export const layer = (script: string): Layer.Layer<MemoryApi, never, Environment> =>
-  Layer.effect(MemoryApi, Effect.map(RcRef.make({ acquire: connect(script), idleTimeToLive: "5 minutes" }), (thread) => ({ open: RcRef.get(thread) })))
+  Layer.effect(
+    MemoryApi,
+    Effect.map(RcRef.make({ acquire: connect(script), idleTimeToLive: "5 minutes" }), (thread) => ({
+      open: RcRef.get(thread)
+    }))
+  )

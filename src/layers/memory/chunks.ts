@@ -16,12 +16,14 @@ const parseFiles = Schema.decodeSync(Schema.fromJsonString(Schema.Array(Schema.S
 const chunkOf = ({ files, previous: _previous, ...row }: Row): StoredChunk => ({ ...row, files: parseFiles(files) })
 
 /** A list of any length as one parameter, so that the statement stays prepared. */
-export const each = ({ sql }: Database, values: ReadonlyArray<string | number>): Fragment => sql`(SELECT value FROM json_each(${JSON.stringify(values)}))`
+export const each = ({ sql }: Database, values: ReadonlyArray<string | number>): Fragment =>
+  sql`(SELECT value FROM json_each(${JSON.stringify(values)}))`
 
 export const makeChunks = (database: Database): Chunks => {
   const { explained, sql } = database
-  const read = (query: Effect.Effect<ReadonlyArray<Row>, SqlError>): Effect.Effect<ReadonlyArray<StoredChunk>, StoreFailed> =>
-    explained(Effect.map(query, (rows) => rows.map(chunkOf)))
+  const read = (
+    query: Effect.Effect<ReadonlyArray<Row>, SqlError>
+  ): Effect.Effect<ReadonlyArray<StoredChunk>, StoreFailed> => explained(Effect.map(query, (rows) => rows.map(chunkOf)))
 
   const unindex = Effect.fnUntraced(function* (seqs: ReadonlyArray<number>) {
     yield* sql`DELETE FROM words WHERE rowid IN ${each(database, seqs)}`
@@ -31,8 +33,12 @@ export const makeChunks = (database: Database): Chunks => {
   })
 
   const putOne = Effect.fnUntraced(function* (chunk: Chunk) {
-    const { at, branch, commit, domain, id, intent, kind, ref, role, session, source, state, summary, text, weight } = chunk
-    const [known] = yield* sql<{ seq: number; same: number }>`SELECT seq, text = ${text} AS same FROM chunks WHERE id = ${id}`
+    const { at, branch, commit, domain, id, intent, kind, ref, role, session, source, state, summary, text, weight } =
+      chunk
+    const [known] = yield* sql<{
+      seq: number
+      same: number
+    }>`SELECT seq, text = ${text} AS same FROM chunks WHERE id = ${id}`
     if (known?.same) return []
     if (known) yield* unindex([known.seq])
     const [{ seq } = { seq: 0 }] = yield* sql<{ seq: number }>`INSERT INTO chunks
@@ -54,14 +60,23 @@ export const makeChunks = (database: Database): Chunks => {
     get: (ids) =>
       read(sql<Row>`SELECT chunks.* FROM json_each(${JSON.stringify(ids)}) AS wanted
         CROSS JOIN chunks ON chunks.${sql(typeof ids[0] === "number" ? "seq" : "id")} = wanted.value ORDER BY wanted.key`),
-    update: (id, change) => Effect.asVoid(explained(sql`UPDATE chunks SET ${sql.update({ ...change })} WHERE id = ${id}`)),
+    update: (id, change) =>
+      Effect.asVoid(explained(sql`UPDATE chunks SET ${sql.update({ ...change })} WHERE id = ${id}`)),
     top: (kind, by, limit) =>
-      read(sql<Row>`SELECT * FROM chunks WHERE kind = ${kind} AND state = 'active' ORDER BY ${sql.literal(by === "at" ? "at DESC" : "weight DESC, at DESC")} LIMIT ${limit}`),
+      read(
+        sql<Row>`SELECT * FROM chunks WHERE kind = ${kind} AND state = 'active' ORDER BY ${sql.literal(by === "at" ? "at DESC" : "weight DESC, at DESC")} LIMIT ${limit}`
+      ),
     ofSession: (session, limit) =>
-      Effect.map(read(sql<Row>`SELECT * FROM chunks WHERE session = ${session} ORDER BY seq DESC LIMIT ${limit}`), (chunks) => chunks.toReversed()),
+      Effect.map(
+        read(sql<Row>`SELECT * FROM chunks WHERE session = ${session} ORDER BY seq DESC LIMIT ${limit}`),
+        (chunks) => chunks.toReversed()
+      ),
     naming: (entity, limit) =>
-      read(sql<Row>`SELECT chunks.* FROM entities CROSS JOIN chunks USING (seq) WHERE name = ${entity} AND state = 'active' ORDER BY entities.seq DESC LIMIT ${limit}`),
-    idsFrom: (source) => explained(sql<Pick<Chunk, "id" | "kind">>`SELECT id, kind FROM chunks WHERE source = ${source}`),
+      read(
+        sql<Row>`SELECT chunks.* FROM entities CROSS JOIN chunks USING (seq) WHERE name = ${entity} AND state = 'active' ORDER BY entities.seq DESC LIMIT ${limit}`
+      ),
+    idsFrom: (source) =>
+      explained(sql<Pick<Chunk, "id" | "kind">>`SELECT id, kind FROM chunks WHERE source = ${source}`),
     page: (after, limit) => read(sql<Row>`SELECT * FROM chunks WHERE seq > ${after} ORDER BY seq LIMIT ${limit}`),
     remove: Effect.fnUntraced(
       function* (ids) {
@@ -81,9 +96,18 @@ export const makeEdges = (database: Database): Edges => {
     add: (edges) =>
       edges.length === 0
         ? Effect.void
-        : Effect.asVoid(explained(sql`INSERT OR IGNORE INTO edges SELECT value ->> 'from', value ->> 'to', value ->> 'relation' FROM json_each(${JSON.stringify(edges)})`)),
-    touching: (nodes) => explained(sql<Edge>`SELECT * FROM edges WHERE "from" IN ${each(database, nodes)} OR "to" IN ${each(database, nodes)}`),
+        : Effect.asVoid(
+            explained(
+              sql`INSERT OR IGNORE INTO edges SELECT value ->> 'from', value ->> 'to', value ->> 'relation' FROM json_each(${JSON.stringify(edges)})`
+            )
+          ),
+    touching: (nodes) =>
+      explained(
+        sql<Edge>`SELECT * FROM edges WHERE "from" IN ${each(database, nodes)} OR "to" IN ${each(database, nodes)}`
+      ),
     related: (relations, limit) =>
-      explained(sql<Edge>`SELECT * FROM edges WHERE ${relations === undefined ? sql.literal("1") : sql.in("relation", relations)} ORDER BY rowid DESC LIMIT ${limit}`)
+      explained(
+        sql<Edge>`SELECT * FROM edges WHERE ${relations === undefined ? sql.literal("1") : sql.in("relation", relations)} ORDER BY rowid DESC LIMIT ${limit}`
+      )
   }
 }

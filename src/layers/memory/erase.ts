@@ -14,8 +14,10 @@ export const makeErase = (database: Database, chunks: Chunks): MemoryStore["Serv
 
   const eraseRows = Effect.fnUntraced(function* ({ everything = false, ids: named = [], session = "", text }: Erasure) {
     const all = sql.literal(everything ? "1" : "0")
-    const holds = (columns: string, needle = text): Fragment => sql`coalesce(instr(lower(${sql.literal(columns)}), lower(${needle ?? null})), 0) > 0`
-    const direct = yield* ids(sql`SELECT id FROM chunks WHERE ${all} OR id IN ${each(database, named)} OR session = ${session}
+    const holds = (columns: string, needle = text): Fragment =>
+      sql`coalesce(instr(lower(${sql.literal(columns)}), lower(${needle ?? null})), 0) > 0`
+    const direct =
+      yield* ids(sql`SELECT id FROM chunks WHERE ${all} OR id IN ${each(database, named)} OR session = ${session}
       OR ${holds("concat_ws(' ', text, summary, ref, files, branch)")}`)
     // Summaries, learnings and insights quote what they came from.
     const doomed = yield* ids(sql`WITH RECURSIVE doomed (id) AS (
@@ -25,10 +27,13 @@ export const makeErase = (database: Database, chunks: Chunks): MemoryStore["Serv
     yield* chunks.remove(doomed)
     yield* sql`DELETE FROM edges WHERE ${all} OR ${holds(`"from" || ' ' || "to" || ' ' || relation`)}`
 
-    const turns = yield* ids(sql`DELETE FROM turns WHERE ${all} OR session = ${session} OR episode IN ${each(database, doomed)}
+    const turns =
+      yield* ids(sql`DELETE FROM turns WHERE ${all} OR session = ${session} OR episode IN ${each(database, doomed)}
       OR ${holds("body", text && JSON.stringify(text).slice(1, -1))} RETURNING id`)
     yield* sql`DELETE FROM sessions WHERE ${all} OR id = ${session}`
-    yield* everything ? sql`DELETE FROM gone` : sql`INSERT OR IGNORE INTO gone SELECT value FROM ${each(database, turns)}`
+    yield* everything
+      ? sql`DELETE FROM gone`
+      : sql`INSERT OR IGNORE INTO gone SELECT value FROM ${each(database, turns)}`
     // Until its segments are merged, the index only marks a row as deleted.
     yield* sql`INSERT INTO words (words) VALUES ('optimize')`
     return { chunks: doomed.length, turns: turns.length }
@@ -40,6 +45,8 @@ export const makeErase = (database: Database, chunks: Chunks): MemoryStore["Serv
     yield* sql`VACUUM`.unprepared
     const [checkpoint] = yield* sql<{ busy: number }>`PRAGMA wal_checkpoint(TRUNCATE)`
     if (checkpoint?.busy === 0) return erased
-    return yield* new StoreFailed({ message: "It is forgotten, but another process is reading, so copies remain on the disk. Run the command again." })
+    return yield* new StoreFailed({
+      message: "It is forgotten, but another process is reading, so copies remain on the disk. Run the command again."
+    })
   }, explained)
 }

@@ -22,17 +22,28 @@ export const makeJobs = (database: Database, chunks: Chunks): Jobs => {
   const { explained, sql } = database
   // A chunk that changed since the claim has a fresh job, with no owner, which must survive.
   const mine = (stage: Stage, some: ReadonlyArray<StoredChunk>): Fragment =>
-    sql`stage = ${stage} AND owner = ${process.pid} AND seq IN ${each(database, some.map(({ seq }) => seq))}`
+    sql`stage = ${stage} AND owner = ${process.pid} AND seq IN ${each(
+      database,
+      some.map(({ seq }) => seq)
+    )}`
 
   return {
-    add: (stage, ids) => Effect.asVoid(explained(sql`INSERT OR IGNORE INTO jobs (stage, seq) SELECT ${stage}, seq FROM chunks WHERE id IN ${each(database, ids)}`)),
+    add: (stage, ids) =>
+      Effect.asVoid(
+        explained(
+          sql`INSERT OR IGNORE INTO jobs (stage, seq) SELECT ${stage}, seq FROM chunks WHERE id IN ${each(database, ids)}`
+        )
+      ),
     claim: Effect.fnUntraced(function* (stage, limit, now) {
       const owners = yield* sql<{ owner: number }>`SELECT DISTINCT owner FROM jobs WHERE owner IS NOT NULL`
-      for (const { owner } of owners) if (isGone(owner)) yield* sql`UPDATE jobs SET owner = NULL, due = 0 WHERE owner = ${owner}`
+      for (const { owner } of owners)
+        if (isGone(owner)) yield* sql`UPDATE jobs SET owner = NULL, due = 0 WHERE owner = ${owner}`
       const due = sql`SELECT seq FROM jobs WHERE stage = ${stage} AND due <= ${now} ORDER BY seq DESC LIMIT ${limit}`
       // Looking first keeps an idle process from taking the write lock.
       if ((yield* due).length === 0) return []
-      const claimed = yield* sql<{ seq: number }>`UPDATE jobs SET owner = ${process.pid}, due = ${now + LEASE_MS} WHERE stage = ${stage} AND seq IN (${due}) RETURNING seq`
+      const claimed = yield* sql<{
+        seq: number
+      }>`UPDATE jobs SET owner = ${process.pid}, due = ${now + LEASE_MS} WHERE stage = ${stage} AND seq IN (${due}) RETURNING seq`
       return yield* chunks.get(claimed.map(({ seq }) => seq))
     }, explained),
     finish: (stage, some) => Effect.asVoid(explained(sql`DELETE FROM jobs WHERE ${mine(stage, some)}`)),
@@ -47,8 +58,18 @@ export const makeJobs = (database: Database, chunks: Chunks): Jobs => {
       ),
     hurry: Effect.asVoid(explained(sql`UPDATE jobs SET due = 0 WHERE owner IS NULL AND due > 0`)),
     backlog: (stage) =>
-      explained(sql<{ waiting: number; claimed: number; error: string | null }>`SELECT count(*) AS waiting, count(owner) AS claimed, max(error) AS error FROM jobs WHERE stage = ${stage}`).pipe(
-        Effect.map(([row]) => ({ waiting: row?.waiting ?? 0, claimed: row?.claimed ?? 0, error: row?.error ?? undefined }))
+      explained(
+        sql<{
+          waiting: number
+          claimed: number
+          error: string | null
+        }>`SELECT count(*) AS waiting, count(owner) AS claimed, max(error) AS error FROM jobs WHERE stage = ${stage}`
+      ).pipe(
+        Effect.map(([row]) => ({
+          waiting: row?.waiting ?? 0,
+          claimed: row?.claimed ?? 0,
+          error: row?.error ?? undefined
+        }))
       )
   }
 }

@@ -19,7 +19,10 @@ export const makeIndex = (database: Database): Index => {
   const { explained, sql } = database
 
   const size = Effect.map(sql<{ size: number | null }>`SELECT max(seq) AS size FROM chunks`, ([row]) => row?.size ?? 0)
-  const modelInUse = Effect.map(sql<{ value: string }>`SELECT value FROM settings WHERE key = 'model'`, ([row]) => row?.value)
+  const modelInUse = Effect.map(
+    sql<{ value: string }>`SELECT value FROM settings WHERE key = 'model'`,
+    ([row]) => row?.value
+  )
 
   const passes = ({ all, before, intent, kinds }: ChunkFilter): Fragment =>
     sql.and([
@@ -38,7 +41,9 @@ export const makeIndex = (database: Database): Index => {
         Effect.map(([row]) => ({ term, count: row?.count ?? 0, oldest: row?.oldest ?? 0 }))
       )
     )
-    const present = counted.filter(({ count }) => count > 0).toSorted((a, b) => a.count - b.count || a.oldest - b.oldest)
+    const present = counted
+      .filter(({ count }) => count > 0)
+      .toSorted((a, b) => a.count - b.count || a.oldest - b.oldest)
     let spent = 0
     const rare = present.filter(({ count }) => count < POSTINGS && (spent += count) <= 2 * POSTINGS)
     const chosen = rare.length > 0 ? rare : present.slice(0, 2)
@@ -56,7 +61,12 @@ export const makeIndex = (database: Database): Index => {
       CROSS JOIN chunks USING (seq) WHERE ${passes(filter)} ORDER BY score DESC LIMIT ${BY_WORDS}`
   })
 
-  const byVector = Effect.fnUntraced(function* (vector: Float32Array, filter: ChunkFilter, limit: number, isLarge: boolean) {
+  const byVector = Effect.fnUntraced(function* (
+    vector: Float32Array,
+    filter: ChunkFilter,
+    limit: number,
+    isLarge: boolean
+  ) {
     const scored = (from: Fragment): ReturnType<typeof sql<{ seq: number; similarity: number }>> =>
       sql`SELECT seq, similarity FROM (SELECT seq, ${similarityTo(database, toBytes(vector))} AS similarity FROM ${from} WHERE ${passes(filter)})
         WHERE similarity IS NOT NULL ORDER BY similarity DESC LIMIT ${limit}`
@@ -74,15 +84,30 @@ export const makeIndex = (database: Database): Index => {
     const words = yield* byWords(query, isLarge)
     const near = vector ? yield* byVector(vector, filter, BY_VECTOR, isLarge) : []
     const keyword = new Map(words.map(({ score, seq }) => [seq, score]))
-    const found = each(database, [...words, ...near].map(({ seq }) => seq))
-    const best = each(database, [...words.slice(0, 20), ...near.slice(0, 20)].map(({ seq }) => seq))
-    const rows = yield* sql<{ seq: number; previous: number | null; session: string | null; similarity: number | null }>`
+    const found = each(
+      database,
+      [...words, ...near].map(({ seq }) => seq)
+    )
+    const best = each(
+      database,
+      [...words.slice(0, 20), ...near.slice(0, 20)].map(({ seq }) => seq)
+    )
+    const rows = yield* sql<{
+      seq: number
+      previous: number | null
+      session: string | null
+      similarity: number | null
+    }>`
       SELECT seq, previous, session, ${vector ? similarityTo(database, toBytes(vector)) : sql.literal("NULL")} AS similarity
       FROM (SELECT value AS seq FROM ${found} UNION SELECT seq FROM chunks WHERE previous IN ${best} UNION SELECT previous FROM chunks WHERE seq IN ${best})
       CROSS JOIN chunks USING (seq) LEFT JOIN vectors USING (seq) WHERE ${passes(filter)}`
-    return rows.map(
-      ({ previous, seq, session, similarity }): Candidate => ({ seq, keyword: keyword.get(seq) ?? 0, similarity: similarity ?? undefined, previous: previous ?? undefined, session: session ?? undefined })
-    )
+    return rows.map(({ previous, seq, session, similarity }): Candidate => ({
+      seq,
+      keyword: keyword.get(seq) ?? 0,
+      similarity: similarity ?? undefined,
+      previous: previous ?? undefined,
+      session: session ?? undefined
+    }))
   }, explained)
 
   const switchTo = Effect.fnUntraced(function* (model: string) {
@@ -95,15 +120,19 @@ export const makeIndex = (database: Database): Index => {
 
   return {
     candidates,
-    hasVectors: (model) => explained(Effect.map(sql<{ model: string }>`SELECT model FROM vectors LIMIT 1`, ([row]) => row?.model === model)),
-    nearest: (vector, limit) => explained(Effect.flatMap(size, (chunks) => byVector(vector, {}, limit, chunks > SMALL_STORE))),
-    useModel: (model) => explained(Effect.flatMap(modelInUse, (used) => (used === model ? Effect.void : switchTo(model)))),
+    hasVectors: (model) =>
+      explained(Effect.map(sql<{ model: string }>`SELECT model FROM vectors LIMIT 1`, ([row]) => row?.model === model)),
+    nearest: (vector, limit) =>
+      explained(Effect.flatMap(size, (chunks) => byVector(vector, {}, limit, chunks > 2 * BY_VECTOR))),
+    useModel: (model) =>
+      explained(Effect.flatMap(modelInUse, (used) => (used === model ? Effect.void : switchTo(model)))),
     setVector: Effect.fnUntraced(
       function* ({ seq, text }, model, vector) {
         const current = yield* sql`SELECT 1 FROM chunks WHERE seq = ${seq} AND text = ${text}`
         if (current.length === 0 || (yield* modelInUse) !== model) return false
         const bits = toBits(vector)
-        if (!(yield* hasSigns(database))) yield* sql.unsafe(`CREATE VIRTUAL TABLE signs USING vec0(bits bit[${bits.length * 8}])`).unprepared
+        if (!(yield* hasSigns(database)))
+          yield* sql.unsafe(`CREATE VIRTUAL TABLE signs USING vec0(bits bit[${bits.length * 8}])`).unprepared
         yield* dropVectors(database, [seq])
         yield* sql`INSERT INTO vectors VALUES (${seq}, ${model}, ${toBytes(vector)})`
         yield* sql`INSERT INTO signs (rowid, bits) VALUES (${BigInt(seq)}, vec_bit(${bits}))`

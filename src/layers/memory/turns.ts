@@ -14,7 +14,8 @@ interface Row {
 const turnOf = ({ body }: Row): Turn => JSON.parse(body)
 
 export const makeTurns = ({ explained, sql }: Database): Turns => {
-  const read = (query: ReturnType<typeof sql<Row>>): ReturnType<Turns["pending"]> => explained(Effect.map(query, (rows) => rows.map(turnOf)))
+  const read = (query: ReturnType<typeof sql<Row>>): ReturnType<Turns["pending"]> =>
+    explained(Effect.map(query, (rows) => rows.map(turnOf)))
 
   const addOne = Effect.fnUntraced(function* (turn: Turn, episode: string | undefined) {
     const { at, id, kind, session, source } = turn
@@ -29,21 +30,30 @@ export const makeTurns = ({ explained, sql }: Database): Turns => {
 
   return {
     add: (turns, episode) =>
-      explained(sql.withTransaction(Effect.forEach(turns, (turn) => addOne(turn, episode)))).pipe(Effect.map((added) => added.filter(Boolean).length)),
-    pending: (limit) => read(sql<Row>`SELECT seq, body FROM turns WHERE episode IS NULL ORDER BY at, seq LIMIT ${limit}`),
+      explained(sql.withTransaction(Effect.forEach(turns, (turn) => addOne(turn, episode)))).pipe(
+        Effect.map((added) => added.filter(Boolean).length)
+      ),
+    pending: (limit) =>
+      read(sql<Row>`SELECT seq, body FROM turns WHERE episode IS NULL ORDER BY at, seq LIMIT ${limit}`),
     assign: Effect.fnUntraced(function* (ids, episode) {
       const [first] = yield* sql<{ session: string }>`UPDATE turns SET episode = ${episode}
         WHERE id IN (SELECT value FROM json_each(${JSON.stringify(ids)})) RETURNING session`
       if (first && episode !== "") yield* sql`UPDATE sessions SET episode = ${episode} WHERE id = ${first.session}`
     }, explained),
     lastEpisode: (session) =>
-      read(sql<Row>`SELECT seq, body FROM turns WHERE episode = (SELECT episode FROM sessions WHERE id = ${session}) ORDER BY at, seq`),
-    between: (from, to, kinds) =>
-      explained(sql<Row>`SELECT seq, body FROM turns WHERE at BETWEEN ${from} AND ${to} AND ${sql.in("kind", kinds)} ORDER BY at DESC, seq DESC LIMIT 200`).pipe(
-        Effect.map((rows) => rows.map(turnOf).toReversed())
+      read(
+        sql<Row>`SELECT seq, body FROM turns WHERE episode = (SELECT episode FROM sessions WHERE id = ${session}) ORDER BY at, seq`
       ),
+    between: (from, to, kinds) =>
+      explained(
+        sql<Row>`SELECT seq, body FROM turns WHERE at BETWEEN ${from} AND ${to} AND ${sql.in("kind", kinds)} ORDER BY at DESC, seq DESC LIMIT 200`
+      ).pipe(Effect.map((rows) => rows.map(turnOf).toReversed())),
     page: (after, limit) =>
-      explained(sql<Row & { episode: string | null }>`SELECT seq, episode, body FROM turns WHERE seq > ${after} ORDER BY seq LIMIT ${limit}`).pipe(
+      explained(
+        sql<
+          Row & { episode: string | null }
+        >`SELECT seq, episode, body FROM turns WHERE seq > ${after} ORDER BY seq LIMIT ${limit}`
+      ).pipe(
         Effect.map((rows) => rows.map((row) => ({ ...turnOf(row), seq: row.seq, episode: row.episode ?? undefined })))
       ),
     expire: (before) =>
@@ -58,10 +68,18 @@ export const makeTurns = ({ explained, sql }: Database): Turns => {
 
 export const makeSessions = ({ explained, sql }: Database): Sessions => ({
   list: (limit, { id, open } = {}) =>
-    explained(sql<Omit<Session, "closed"> & { closed: number }>`SELECT id, source, started_at, last_at, closed, turns FROM sessions
+    explained(sql<
+      Omit<Session, "closed"> & { closed: number }
+    >`SELECT id, source, started_at, last_at, closed, turns FROM sessions
       WHERE ${sql.and([...(open ? ["closed = 0"] : []), ...(id === undefined ? [] : [sql`id = ${id}`])])}
-      ORDER BY last_at DESC LIMIT ${limit}`).pipe(Effect.map((rows) => rows.map((row) => ({ ...row, closed: row.closed === 1 })))),
+      ORDER BY last_at DESC LIMIT ${limit}`).pipe(
+      Effect.map((rows) => rows.map((row) => ({ ...row, closed: row.closed === 1 })))
+    ),
   close: (id) => Effect.asVoid(explained(sql`UPDATE sessions SET closed = 1 WHERE id = ${id}`)),
   restore: ({ closed, id, last_at, source, started_at, turns }) =>
-    Effect.asVoid(explained(sql`INSERT OR IGNORE INTO sessions VALUES (${id}, ${source}, ${started_at}, ${last_at}, ${Number(closed)}, ${turns}, NULL)`))
+    Effect.asVoid(
+      explained(
+        sql`INSERT OR IGNORE INTO sessions VALUES (${id}, ${source}, ${started_at}, ${last_at}, ${Number(closed)}, ${turns}, NULL)`
+      )
+    )
 })

@@ -23,7 +23,12 @@ export const similarityTo = ({ sql }: Database, bytes: Uint8Array): Fragment =>
 export const hasSigns = ({ sql }: Database): Effect.Effect<boolean, SqlError> =>
   Effect.map(sql`SELECT 1 FROM sqlite_schema WHERE name = 'signs'`, (rows) => rows.length > 0)
 
-export const dropVectors = Effect.fnUntraced(function* ({ sql }: Database, seqs: ReadonlyArray<number>): Effect.fn.Return<void, SqlError> {
-  const dropped = yield* sql<{ seq: number }>`DELETE FROM vectors WHERE seq IN (SELECT value FROM json_each(${JSON.stringify(seqs)})) RETURNING seq`
+export const dropVectors = Effect.fnUntraced(function* (
+  { sql }: Database,
+  seqs: ReadonlyArray<number>
+): Effect.fn.Return<void, SqlError> {
+  const dropped = yield* sql<{
+    seq: number
+  }>`DELETE FROM vectors WHERE seq IN (SELECT value FROM json_each(${JSON.stringify(seqs)})) RETURNING seq`
   for (const { seq } of dropped) yield* sql`DELETE FROM signs WHERE rowid = ${BigInt(seq)}`
 })

@@ -3,7 +3,7 @@
  * are imported on first use: the briefing at a session's start builds it and never calls it.
  */
 import { Effect, Layer, type Scope } from "effect"
-import { keyIn, type ProviderChoice } from "../../domain/memory/provider.ts"
+import type { ProviderChoice } from "../../domain/memory/provider.ts"
 import { Backends } from "../../services/agent/Backends.ts"
 import { type Chat, ChatModel } from "../../services/memory/ChatModel.ts"
 import { EmbeddingProvider } from "../../services/memory/EmbeddingProvider.ts"
@@ -20,17 +20,7 @@ const makeEmbedder = Effect.fnUntraced(function* (
   const settings = yield* Settings
   const api = PROVIDERS[choice.name].embeddings
   const model = choice.embedding_model ?? api?.model
-  if (api === undefined || model === undefined) return yield* localEmbedder()
-
-  const { key } = api.server
-  if (api.optional && key !== undefined && choice.embedding_model === undefined) {
-    // An unreadable `env` file is for the first call to report. It must not change the model, which re-embeds everything.
-    const hasKey = yield* Effect.match(settings.variables, {
-      onSuccess: (variables) => keyIn(variables, key) !== undefined,
-      onFailure: () => true
-    })
-    if (!hasKey) return yield* localEmbedder()
-  }
+  if (api === undefined || model === undefined || choice.local_embeddings) return yield* localEmbedder()
 
   // Some servers answer to any model name, so the address of the user's own is part of what its vectors are.
   const own = api.server.url === undefined ? URL.parse(choice.url ?? "") : null

@@ -25,8 +25,6 @@ export interface EmbeddingApi extends Limits {
   readonly dimensions?: number
   /** An estimate from the model family's usual range of scores. Only the local model's is measured. */
   readonly unrelatedBelow: number
-  /** Without this server's key, the provider embeds locally. */
-  readonly optional?: boolean
 }
 
 export interface ChatApi {
@@ -100,7 +98,6 @@ export const PROVIDERS: Readonly<
     embeddings: {
       server: voyage,
       protocol: "voyage",
-      optional: true,
       model: "voyage-4-lite",
       inputs: 1000,
       tokensEach: 32_000,

@@ -11,21 +11,37 @@ export interface Format {
   readonly migrations: ReadonlyArray<ReadonlyArray<string>>
 }
 
-export const migrate = (sql: SqlClient, file: string, { applicationId, migrations }: Format): Effect.Effect<void, SqlError | StoreFailed> => {
+export const migrate = (
+  sql: SqlClient,
+  file: string,
+  { applicationId, migrations }: Format
+): Effect.Effect<void, SqlError | StoreFailed> => {
   const outstanding = Effect.gen(function* () {
-    const [state = { version: 0, application: 0, tables: 0 }] = yield* sql<{ version: number; application: number; tables: number }>`
+    const [state = { version: 0, application: 0, tables: 0 }] = yield* sql<{
+      version: number
+      application: number
+      tables: number
+    }>`
       SELECT user_version AS version, application_id AS application, (SELECT count(*) FROM sqlite_schema) AS tables
       FROM pragma_user_version, pragma_application_id`
     if (state.tables > 0 && state.application !== applicationId) {
-      return yield* new StoreFailed({ message: `${file} is another program's database. Move it, or choose another file.` })
+      return yield* new StoreFailed({
+        message: `${file} is another program's database. Move it, or choose another file.`
+      })
     }
     if (state.version > migrations.length) {
-      return yield* new StoreFailed({ message: `${file} was written by a newer version of Rick. Upgrade Rick to open it.` })
+      return yield* new StoreFailed({
+        message: `${file} was written by a newer version of Rick. Upgrade Rick to open it.`
+      })
     }
     return migrations.slice(state.version).flat()
   })
   const stamp = [`PRAGMA application_id = ${applicationId}`, `PRAGMA user_version = ${migrations.length}`]
   // Asked again under the write lock, since another process may have got there first.
-  const apply = Effect.flatMap(outstanding, (statements) => Effect.forEach([...statements, ...stamp], (statement) => sql.unsafe(statement).unprepared, { discard: true }))
-  return Effect.flatMap(outstanding, (statements) => (statements.length === 0 ? Effect.void : sql.withTransaction(apply)))
+  const apply = Effect.flatMap(outstanding, (statements) =>
+    Effect.forEach([...statements, ...stamp], (statement) => sql.unsafe(statement).unprepared, { discard: true })
+  )
+  return Effect.flatMap(outstanding, (statements) =>
+    statements.length === 0 ? Effect.void : sql.withTransaction(apply)
+  )
 }

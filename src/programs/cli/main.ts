@@ -1,10 +1,11 @@
 /** Parses the command line, runs the command, and turns however it ends into a message and an exit code. */
-import { Cause, Console, Effect } from "effect"
+import { Cause, Console, Effect, type Terminal } from "effect"
 import { CliConfig, CliError, CliOutput, Command, GlobalFlag } from "effect/cli"
 import type { RickError } from "../../domain/errors.ts"
 import { Environment } from "../../services/system/Environment.ts"
 import { approve, cancel, guide, pause, reject, resume, retry } from "./control.ts"
 import { harmless } from "./format.ts"
+import { init, type InitOptions } from "./init.ts"
 import { diff, events, find, logs, status } from "./inspect.ts"
 import { memory } from "./memory.ts"
 import { type Exit, root } from "./root.ts"
@@ -19,13 +20,14 @@ const presenter: CliOutput.Presenter = {
   present: (event) => (event._tag === "InvalidInvocation" ? Effect.void : CliOutput.defaultPresenter.present(event))
 }
 
-export interface Processes<R> {
+export interface Processes<R, I> {
   serve(options: ServerOptions): Effect.Effect<void, RickError | Exit, R>
+  init(options: InitOptions): Effect.Effect<void, RickError | Exit | Terminal.QuitError, I>
   readonly demo: Effect.Effect<void, RickError | Exit, R>
 }
 
 /** Returns the exit code. */
-export const main = Effect.fnUntraced(function* <R>(args: ReadonlyArray<string>, processes: Processes<R>) {
+export const main = Effect.fnUntraced(function* <R, I>(args: ReadonlyArray<string>, processes: Processes<R, I>) {
   const { version } = yield* Environment
   const command = Command.withSubcommands(root, [
     run,
@@ -43,6 +45,7 @@ export const main = Effect.fnUntraced(function* <R>(args: ReadonlyArray<string>,
     reject,
     guide,
     workflows,
+    init(processes.init),
     memory,
     mcp,
     serve(processes.serve),

@@ -15,7 +15,9 @@ import { Exit, option, report, type Root, toggle } from "./root.ts"
 const MALFORMED_SHOWN = 20
 
 const group = Command.make("memory").pipe(
-  Command.withSharedFlags({ project: option("project", "PATH", "The project (default: PROJECT_PATH, or the current one)") }),
+  Command.withSharedFlags({
+    project: option("project", "PATH", "The project (default: PROJECT_PATH, or the current one)")
+  }),
   Command.withDescription("Search and manage this project's memory")
 )
 
@@ -26,10 +28,18 @@ const inProject = <A, E, R>(
     withMemory((memory) => use(memory, resolve(cwd, project ?? variables.PROJECT_PATH ?? "")))
   )
 
-const words = (name: string): Argument.Argument<string> => Argument.String(name).pipe(Argument.variadic({ min: 1 }), Argument.map((parts) => parts.join(" ")))
+const words = (name: string): Argument.Argument<string> =>
+  Argument.String(name).pipe(
+    Argument.variadic({ min: 1 }),
+    Argument.map((parts) => parts.join(" "))
+  )
 
 const whole = (name: string, description: string, minimum: number): Flag.Flag<number | undefined> =>
-  Flag.Int(name).pipe(Flag.withSchema(Schema.Int.check(Schema.isBetween({ minimum, maximum: 10_000 }))), Flag.withDescription(description), Flag.withDefault(undefined))
+  Flag.Int(name).pipe(
+    Flag.withSchema(Schema.Int.check(Schema.isBetween({ minimum, maximum: 10_000 }))),
+    Flag.withDescription(description),
+    Flag.withDefault(undefined)
+  )
 
 const describe = ({ at, id, kind, ref, source, state, text }: Item): string => {
   const about = [state === "active" ? kind : `${state} ${kind}`, at.slice(0, 10), harmless(ref ?? source)].join(", ")
@@ -42,14 +52,19 @@ const search = Command.make(
   "search",
   {
     query: words("query"),
-    intent: Flag.Literals("intent", Intent.literals).pipe(Flag.withDescription("Only chunks with this intent"), Flag.withDefault(undefined)),
+    intent: Flag.Literals("intent", Intent.literals).pipe(
+      Flag.withDescription("Only chunks with this intent"),
+      Flag.withDefault(undefined)
+    ),
     before: option("before", "TIME", "Only what is older than this ISO time"),
     all: toggle("all", "Include what is superseded or resolved"),
     limit: whole("limit", "How many results (default: 10)", 1)
   },
   Effect.fnUntraced(function* ({ limit = 10, ...query }) {
     const found = yield* inProject((memory, project) => memory.search({ project, limit, ...query }))
-    yield* report(found, () => paragraphs(...found.results.map(describe), found.results.length === 0 ? "Nothing was found." : "", found.note))
+    yield* report(found, () =>
+      paragraphs(...found.results.map(describe), found.results.length === 0 ? "Nothing was found." : "", found.note)
+    )
   })
 ).pipe(Command.withDescription("Search by words and meaning"))
 
@@ -59,15 +74,22 @@ const ask = Command.make(
   Effect.fnUntraced(function* ({ question }) {
     const result = yield* inProject((memory, project) => memory.ask({ project, question }))
     const links = harmless(result.links.map(({ from, relation, to }) => `${from} ${relation} ${to}`).join("\n"))
-    yield* report(result, () => paragraphs(harmless(result.answer ?? ""), ...result.evidence.map(describe), links, result.note))
+    yield* report(result, () =>
+      paragraphs(harmless(result.answer ?? ""), ...result.evidence.map(describe), links, result.note)
+    )
   })
 ).pipe(Command.withDescription("Gather the evidence on a question, and answer it if a chat model is set up"))
 
 const briefing = Command.make(
   "briefing",
-  { topic: Argument.String("focus").pipe(Argument.variadic()), focus: option("focus", "TEXT", "What you are about to work on") },
+  {
+    topic: Argument.String("focus").pipe(Argument.variadic()),
+    focus: option("focus", "TEXT", "What you are about to work on")
+  },
   Effect.fnUntraced(function* ({ focus, topic }) {
-    const text = yield* inProject((memory, project) => memory.briefing({ project, focus: focus ?? (topic.join(" ") || undefined) }))
+    const text = yield* inProject((memory, project) =>
+      memory.briefing({ project, focus: focus ?? (topic.join(" ") || undefined) })
+    )
     yield* report({ briefing: text }, () => text)
   })
 ).pipe(Command.withDescription("Print what the next agent will be told"))
@@ -75,12 +97,18 @@ const briefing = Command.make(
 /** Malformed lines go to stderr as they are found. */
 export const importFile = Effect.fnUntraced(function* (memory: MemoryOperations, project: string, file: string) {
   const malformed: Array<ImportProgress["malformed"][number]> = []
-  const added = yield* Stream.runFold(withProgress("Importing", memory.import({ project, file })), () => 0, (_, progress) => {
-    malformed.push(...progress.malformed)
-    return progress.added
-  })
-  for (const { line, reason } of malformed.slice(0, MALFORMED_SHOWN)) yield* Console.error(`${file}:${line}: line ${line} was skipped: ${harmless(reason)}.`)
-  if (malformed.length > MALFORMED_SHOWN) yield* Console.error(`${malformed.length - MALFORMED_SHOWN} more lines were skipped. --json lists them all.`)
+  const added = yield* Stream.runFold(
+    withProgress("Importing", memory.import({ project, file })),
+    () => 0,
+    (_, progress) => {
+      malformed.push(...progress.malformed)
+      return progress.added
+    }
+  )
+  for (const { line, reason } of malformed.slice(0, MALFORMED_SHOWN))
+    yield* Console.error(`${file}:${line}: line ${line} was skipped: ${harmless(reason)}.`)
+  if (malformed.length > MALFORMED_SHOWN)
+    yield* Console.error(`${malformed.length - MALFORMED_SHOWN} more lines were skipped. --json lists them all.`)
   return { added, malformed }
 })
 
@@ -90,14 +118,20 @@ const importCommand = Command.make(
   Effect.fnUntraced(function* ({ file }) {
     const path = resolve((yield* Environment).cwd, file)
     const result = yield* inProject((memory, project) => importFile(memory, project, path))
-    yield* report(result, () => `Added ${result.added}${result.malformed.length > 0 ? `, and skipped ${result.malformed.length} malformed` : ""}.`)
+    yield* report(
+      result,
+      () =>
+        `Added ${result.added}${result.malformed.length > 0 ? `, and skipped ${result.malformed.length} malformed` : ""}.`
+    )
     if (result.added === 0 && result.malformed.length > 0) return yield* new Exit({ code: 2 })
   })
-).pipe(Command.withDescription("Import an agent's transcript, an export, or JSON Lines of {text, ref, session, role, at}"))
-
-const exportCommand = Command.make("export", {}, () => inProject((memory, project) => Stream.runForEach(memory.export({ project }), Console.log))).pipe(
-  Command.withDescription("Print the whole memory as JSON Lines")
+).pipe(
+  Command.withDescription("Import an agent's transcript, an export, or JSON Lines of {text, ref, session, role, at}")
 )
+
+const exportCommand = Command.make("export", {}, () =>
+  inProject((memory, project) => Stream.runForEach(memory.export({ project }), Console.log))
+).pipe(Command.withDescription("Print the whole memory as JSON Lines"))
 
 const forget = Command.make(
   "forget",
@@ -109,7 +143,11 @@ const forget = Command.make(
   },
   Effect.fnUntraced(function* (what) {
     const erased = yield* inProject((memory, project) => memory.forget({ project, ...what }))
-    yield* report(erased, () => (erased.chunks + erased.turns === 0 ? "Nothing matched." : `Erased ${erased.chunks} chunks and ${erased.turns} turns.`))
+    yield* report(erased, () =>
+      erased.chunks + erased.turns === 0
+        ? "Nothing matched."
+        : `Erased ${erased.chunks} chunks and ${erased.turns} turns.`
+    )
   })
 ).pipe(Command.withDescription("Erase chunks, with what they came from and led to, from the disk"))
 
@@ -126,9 +164,20 @@ const showStatus = (status: MemoryStatus): Effect.Effect<void, never, Root> =>
   report(status, () =>
     table([
       ["Project", status.project],
-      ["Models", `${status.embedding_model}, ${status.chat_model ?? "no chat model"} (${status.calls_today} calls today)`],
-      ["Holds", `${status.chunks} chunks, ${status.vectors} vectors, ${status.edges} edges, ${status.sessions} sessions, ${status.turns} raw turns`],
-      ["Queue", status.backlog === 0 ? "empty" : `${status.backlog} waiting. ${status.error ?? "`rick memory drain` finishes them."}`]
+      [
+        "Models",
+        `${status.embedding_model}, ${status.chat_model ?? "no chat model"} (${status.calls_today} calls today)`
+      ],
+      [
+        "Holds",
+        `${status.chunks} chunks, ${status.vectors} vectors, ${status.edges} edges, ${status.sessions} sessions, ${status.turns} raw turns`
+      ],
+      [
+        "Queue",
+        status.backlog === 0
+          ? "empty"
+          : `${status.backlog} waiting. ${status.error ?? "`rick memory drain` finishes them."}`
+      ]
     ])
   )
 
@@ -143,8 +192,18 @@ const drain = Command.make("drain", {}, () =>
   )
 ).pipe(Command.withDescription("Finish the queued embeddings and summaries"))
 
-const status = Command.make("status", {}, () => inProject((memory, project) => Effect.flatMap(memory.status({ project }), showStatus))).pipe(
-  Command.withDescription("Show what memory holds, and its backlog")
-)
+const status = Command.make("status", {}, () =>
+  inProject((memory, project) => Effect.flatMap(memory.status({ project }), showStatus))
+).pipe(Command.withDescription("Show what memory holds, and its backlog"))
 
-export const memory = Command.withSubcommands(group, [search, ask, briefing, importCommand, exportCommand, forget, prune, drain, status])
+export const memory = Command.withSubcommands(group, [
+  search,
+  ask,
+  briefing,
+  importCommand,
+  exportCommand,
+  forget,
+  prune,
+  drain,
+  status
+])

@@ -5,7 +5,10 @@ import { duration } from "./format.ts"
 const WIDTH = 30
 const WORTH_SHOWING_MS = 2000
 
-export const withProgress = <A extends { readonly done: number; readonly total: number }, E, R>(label: string, stream: Stream.Stream<A, E, R>): Stream.Stream<A, E, R> =>
+export const withProgress = <A extends { readonly done: number; readonly total: number }, E, R>(
+  label: string,
+  stream: Stream.Stream<A, E, R>
+): Stream.Stream<A, E, R> =>
   Stream.unwrap(
     Effect.map(Clock.currentTimeMillis, (began) => {
       const { stderr } = process
@@ -14,8 +17,10 @@ export const withProgress = <A extends { readonly done: number; readonly total: 
         const share = total === 0 ? 1 : done / total
         const left = done > 0 && done < total ? `, ${duration(((now - began) * (total - done)) / done)} left` : ""
         const filled = Math.round(share * WIDTH)
-        if (stderr.isTTY) stderr.write(`\r\x1b[K${label} ${"█".repeat(filled)}${"░".repeat(WIDTH - filled)} ${done}/${total}${left}`)
-        else if (Math.floor(share * 10) > tenths && now - began > WORTH_SHOWING_MS) stderr.write(`${label} ${done}/${total}${left}\n`)
+        if (stderr.isTTY)
+          stderr.write(`\r\x1b[K${label} ${"█".repeat(filled)}${"░".repeat(WIDTH - filled)} ${done}/${total}${left}`)
+        else if (Math.floor(share * 10) > tenths && now - began > WORTH_SHOWING_MS)
+          stderr.write(`${label} ${done}/${total}${left}\n`)
         tenths = Math.floor(share * 10)
       }
       return stream.pipe(

@@ -58,7 +58,9 @@ export const mcp = Command.make(
     if (printConfig) {
       const args = [
         join(packageDir, "dist", "main.js"),
-        "mcp", ...(memoryOnly ? ["--memory-only"] : []), ...(project === undefined ? [] : ["--project", resolve(cwd, project)])
+        "mcp",
+        ...(memoryOnly ? ["--memory-only"] : []),
+        ...(project === undefined ? [] : ["--project", resolve(cwd, project)])
       ]
       const env = variables.RICK_HOME ? { env: { RICK_HOME: resolve(cwd, variables.RICK_HOME) } } : {}
       const config = { mcpServers: { rick: { command: "node", args, ...env } } }

@@ -8,7 +8,10 @@ import { type MemoryApi, withMemory } from "../../services/memory/MemoryApi.ts"
 
 export interface RestRoute {
   readonly method: "GET" | "POST"
-  answer(query: URLSearchParams, directory: string): Effect.Effect<unknown, RickError, MemoryApi | HttpServerRequest.HttpServerRequest>
+  answer(
+    query: URLSearchParams,
+    directory: string
+  ): Effect.Effect<unknown, RickError, MemoryApi | HttpServerRequest.HttpServerRequest>
 }
 
 const Limit = Schema.FiniteFromString.check(Schema.isInt(), Schema.isBetween({ minimum: 1, maximum: 10_000 }))
@@ -16,23 +19,47 @@ const Limit = Schema.FiniteFromString.check(Schema.isInt(), Schema.isBetween({ m
 const projectIn = (query: URLSearchParams, directory: string): string => resolve(directory, query.get("project") ?? "")
 
 const limitIn = (query: URLSearchParams): Effect.Effect<number, Refused> =>
-  Effect.mapError(Schema.decodeEffect(Limit)(query.get("limit") ?? "500"), () => new Refused({ message: "limit is a whole number from 1 to 10000." }))
+  Effect.mapError(
+    Schema.decodeEffect(Limit)(query.get("limit") ?? "500"),
+    () => new Refused({ message: "limit is a whole number from 1 to 10000." })
+  )
 
 const body = Effect.mapError(
   HttpServerRequest.schemaBodyJson(RecordRequest),
-  ({ message }) => new Refused({ message: `Send a JSON object with role, and content or tool_name and tool_input. ${message}` })
+  ({ message }) =>
+    new Refused({ message: `Send a JSON object with role, and content or tool_name and tool_input. ${message}` })
 )
 
 export const REST: ReadonlyMap<string, RestRoute> = new Map<string, RestRoute>([
-  ["/api/graph", { method: "GET", answer: (query, directory) => Effect.flatMap(limitIn(query), (limit) => withMemory((memory) => memory.graph({ project: projectIn(query, directory), limit }))) }],
-  ["/api/sessions", { method: "GET", answer: (query, directory) => Effect.flatMap(limitIn(query), (limit) => withMemory((memory) => memory.sessions({ project: projectIn(query, directory), limit }))) }],
+  [
+    "/api/graph",
+    {
+      method: "GET",
+      answer: (query, directory) =>
+        Effect.flatMap(limitIn(query), (limit) =>
+          withMemory((memory) => memory.graph({ project: projectIn(query, directory), limit }))
+        )
+    }
+  ],
+  [
+    "/api/sessions",
+    {
+      method: "GET",
+      answer: (query, directory) =>
+        Effect.flatMap(limitIn(query), (limit) =>
+          withMemory((memory) => memory.sessions({ project: projectIn(query, directory), limit }))
+        )
+    }
+  ],
   [
     "/api/record",
     {
       method: "POST",
       answer: (query, directory) => {
         const project = projectIn(query, directory)
-        return Effect.flatMap(body, (turn) => withMemory((memory) => Effect.tap(memory.record({ project, turn }), memory.attend({ project }))))
+        return Effect.flatMap(body, (turn) =>
+          withMemory((memory) => Effect.tap(memory.record({ project, turn }), memory.attend({ project })))
+        )
       }
     }
   ]

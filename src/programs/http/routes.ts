@@ -29,7 +29,9 @@ type App = Effect.Effect<Response, never, HttpServerRequest.HttpServerRequest | 
 const problem = (status: number, message: string, headers?: Record<string, string>): Response =>
   HttpServerResponse.jsonUnsafe({ error: message }, { status, headers })
 
-export const routes = Effect.fnUntraced(function* (options: RouteOptions): Effect.fn.Return<App, never, MemoryApi | Scope.Scope> {
+export const routes = Effect.fnUntraced(function* (
+  options: RouteOptions
+): Effect.fn.Return<App, never, MemoryApi | Scope.Scope> {
   const { api, health, hostNames, onClient, token, tools } = options
   const memory = yield* MemoryApi
   const rpc = yield* RpcServer.toHttpEffect(RunApi, { disableTracing: true, disableFatalDefects: true }).pipe(
@@ -44,7 +46,10 @@ export const routes = Effect.fnUntraced(function* (options: RouteOptions): Effec
 
   const rest = ({ answer }: RestRoute, url: string): App =>
     answer(new URL(url, "http://localhost").searchParams, tools.where.directory).pipe(
-      Effect.match({ onSuccess: (value) => HttpServerResponse.jsonUnsafe(value), onFailure: ({ _tag, message }) => problem(_tag === "Refused" ? 400 : 503, message) }),
+      Effect.match({
+        onSuccess: (value) => HttpServerResponse.jsonUnsafe(value),
+        onFailure: ({ _tag, message }) => problem(_tag === "Refused" ? 400 : 503, message)
+      }),
       Effect.provideService(MemoryApi, memory)
     )
 
@@ -57,7 +62,13 @@ export const routes = Effect.fnUntraced(function* (options: RouteOptions): Effec
     if (path === "/healthz") return HttpServerResponse.jsonUnsafe(yield* health)
 
     const resource = REST.get(path)
-    const route = resource ? rest(resource, url) : path === "/rpc" || path === "/rpc/" ? rpc : path === "/mcp" || path === "/" ? mcp : undefined
+    const route = resource
+      ? rest(resource, url)
+      : path === "/rpc" || path === "/rpc/"
+        ? rpc
+        : path === "/mcp" || path === "/"
+          ? mcp
+          : undefined
     if (route === undefined) return problem(404, "There is nothing at this path. MCP is at /mcp.")
     const allow = resource?.method ?? "POST"
     if (method !== allow) return problem(405, `This path takes ${allow}.`, { allow })

@@ -31,7 +31,13 @@ const failure = (text: string): CallToolResult => ({ isError: true, content: [{ 
 const call = Effect.fnUntraced(
   function* (toolkit: Tools, name: string, given: Record<string, unknown>) {
     const tool = toolkit.offered.find((each) => each.name === name)
-    if (tool === undefined) return failure(`There is no tool "${name}". ${suggest(name, toolkit.offered.map((each) => each.name))}`)
+    if (tool === undefined)
+      return failure(
+        `There is no tool "${name}". ${suggest(
+          name,
+          toolkit.offered.map((each) => each.name)
+        )}`
+      )
     // Models often fill an argument that they do not need with null or "".
     const used = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== null && value !== ""))
     const results = yield* toolkit.handle(tool.name, yield* Schema.decodeUnknownEffect(Schema.Json)(used), undefined, {

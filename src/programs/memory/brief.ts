@@ -8,19 +8,27 @@ import { Git } from "../../services/workspace/Git.ts"
 import { catchUp } from "./normalize.ts"
 import { providerInUse } from "./setUp.ts"
 
-const TOOLS = "Before you work something out, try simple_rick_search or simple_rick_ask. Record each lasting choice with simple_rick_decision."
+const TOOLS =
+  "Before you work something out, try simple_rick_search or simple_rick_ask. Record each lasting choice with simple_rick_decision."
 
 export const brief = Effect.fnUntraced(function* (focus: string | undefined) {
   const { checkout } = yield* Project
   // The briefing is worth more than this hint, so a slow or missing repository goes without it.
   const changed = (yield* Git)(checkout, ["status", "--porcelain", "-z", "--no-renames"]).pipe(
     Effect.timeout("700 millis"),
-    Effect.match({ onSuccess: (output) => output.split("\0").flatMap((entry) => entry.slice(3) || []), onFailure: () => [] })
+    Effect.match({
+      onSuccess: (output) => output.split("\0").flatMap((entry) => entry.slice(3) || []),
+      onFailure: () => []
+    })
   )
   const [files] = yield* Effect.all([changed, catchUp], { concurrency: 2 })
   const variables = yield* Effect.orElseSucceed((yield* Settings).variables, () => ({}))
-  const offers = unusedKeys(yield* providerInUse, variables)
+  const choice = yield* providerInUse
+  const offers = (choice.name === "local" ? unusedKeys(choice, variables) : [])
     .slice(0, 1)
-    .map(({ key, provider }) => `${key} is set, and memory does not use it. For summaries by that provider, the user can run \`rick init --provider ${provider}\`.`)
+    .map(
+      ({ key, provider }) =>
+        `${key} is set, and memory does not use it. For summaries by that provider, the user can run \`rick init --provider ${provider}\`.`
+    )
   return yield* (yield* Briefer).brief({ focus, files, advice: [TOOLS, ...offers] })
 })

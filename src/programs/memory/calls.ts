@@ -11,7 +11,9 @@ import { Environment } from "../../services/system/Environment.ts"
 const DAILY_CALLS = 1000
 
 export const numberSetting = (name: string, otherwise: number): Effect.Effect<number, never, Environment> =>
-  Effect.map(Environment, ({ variables }) => (/^\d+$/.test(variables[name]?.trim() ?? "") ? Number(variables[name]) : otherwise))
+  Effect.map(Environment, ({ variables }) =>
+    /^\d+$/.test(variables[name]?.trim() ?? "") ? Number(variables[name]) : otherwise
+  )
 
 const today = Effect.map(Clock.currentTimeMillis, (now) => `calls:${new Date(now).toISOString().slice(0, 10)}`)
 
@@ -23,15 +25,22 @@ const spendCall = Effect.gen(function* () {
   const store = yield* MemoryStore
   const cap = yield* numberSetting("SIMPLE_RICK_DAILY_CALLS", DAILY_CALLS)
   const key = yield* today
-  const spend = Effect.flatMap(callsToday, (calls) => (calls < cap ? Effect.as(store.set(key, String(calls + 1)), true) : Effect.succeed(false)))
+  const spend = Effect.flatMap(callsToday, (calls) =>
+    calls < cap ? Effect.as(store.set(key, String(calls + 1)), true) : Effect.succeed(false)
+  )
   if (yield* store.transaction(spend)) return
-  return yield* new ProviderFailed({ message: `Today's ${cap} provider calls are spent. Wait until tomorrow (UTC), or raise SIMPLE_RICK_DAILY_CALLS.` })
+  return yield* new ProviderFailed({
+    message: `Today's ${cap} provider calls are spent. Wait until tomorrow (UTC), or raise SIMPLE_RICK_DAILY_CALLS.`
+  })
 })
 
 type Call<A> = Effect.fn.Return<A, ProviderFailed | StoreFailed, MemoryStore | EmbeddingProvider | Environment>
 
 /** Stored text is already redacted. A query is not. */
-export const embed = Effect.fnUntraced(function* (texts: ReadonlyArray<string>, as: "query" | "document"): Call<ReadonlyArray<Float32Array>> {
+export const embed = Effect.fnUntraced(function* (
+  texts: ReadonlyArray<string>,
+  as: "query" | "document"
+): Call<ReadonlyArray<Float32Array>> {
   const provider = yield* EmbeddingProvider
   if (provider.hosted) yield* spendCall
   return yield* provider.embed(as === "query" ? texts.map(redact) : texts, as)

@@ -34,28 +34,58 @@ const earlierDecision = Effect.fnUntraced(function* (named: string): Result<Chun
   const [byId] = yield* (yield* MemoryStore).chunks.get([named])
   if (byId) return byId
   const similar = yield* decisionsLike(named)
-  const [only, other] = similar.filter(({ text }) => text.split("\n", 1)[0]?.toLowerCase().includes(named.toLowerCase()))
+  const [only, other] = similar.filter(({ text }) =>
+    text.split("\n", 1)[0]?.toLowerCase().includes(named.toLowerCase())
+  )
   if (only && !other) return only
-  const choices = similar.slice(0, 3).map(({ id, summary }) => `\n${id}: ${summary}`).join("")
-  return yield* new Refused({ message: `\`supersedes\` must name exactly one decision, so nothing was recorded. Give its id${choices ? `:${choices}` : ", which search shows."}` })
+  const choices = similar
+    .slice(0, 3)
+    .map(({ id, summary }) => `\n${id}: ${summary}`)
+    .join("")
+  return yield* new Refused({
+    message: `\`supersedes\` must name exactly one decision, so nothing was recorded. Give its id${choices ? `:${choices}` : ", which search shows."}`
+  })
 })
 
-export const decide = Effect.fnUntraced(function* ({ alternatives, component, decision, rationale, supersedes }: Decision) {
+export const decide = Effect.fnUntraced(function* ({
+  alternatives,
+  component,
+  decision,
+  rationale,
+  supersedes
+}: Decision) {
   const store = yield* MemoryStore
   const { branch, commit } = yield* Project
-  if (decision.trim() === "" || rationale.trim() === "") return yield* new Refused({ message: "A decision needs both its text and its rationale." })
+  if (decision.trim() === "" || rationale.trim() === "")
+    return yield* new Refused({ message: "A decision needs both its text and its rationale." })
   const statement = `${component?.trim() ? `${component.trim()}: ` : ""}${decision.trim()}`
   const key = `decision:${statement.toLowerCase()}`
   const id = idOf(key)
   const named = supersedes?.trim() ? yield* earlierDecision(supersedes.trim()) : undefined
   const earlier = named?.id === id ? undefined : named
   const at = yield* Clock.currentTimeMillis
-  const text = [statement, `Why: ${rationale.trim()}`, ...(alternatives.length > 0 ? [`Rejected: ${alternatives.join("; ")}`] : [])].join("\n")
+  const text = [
+    statement,
+    `Why: ${rationale.trim()}`,
+    ...(alternatives.length > 0 ? [`Rejected: ${alternatives.join("; ")}`] : [])
+  ].join("\n")
   const recorder = yield* Recorder
 
   yield* store.transaction(
     Effect.gen(function* () {
-      yield* recorder.remember([{ key, kind: "decision", text, summary: `${statement} | Why: ${rationale.trim()}`, at, source: "user", branch, commit, weight: 0.9 }])
+      yield* recorder.remember([
+        {
+          key,
+          kind: "decision",
+          text,
+          summary: `${statement} | Why: ${rationale.trim()}`,
+          at,
+          source: "user",
+          branch,
+          commit,
+          weight: 0.9
+        }
+      ])
       // Making a decision again brings it back into force.
       yield* store.chunks.update(id, { state: "active", at })
       if (earlier === undefined) return
@@ -64,7 +94,11 @@ export const decide = Effect.fnUntraced(function* ({ alternatives, component, de
     })
   )
   const related = (yield* decisionsLike(statement)).filter((other) => other.id !== id).slice(0, 3)
-  return { id, superseded: earlier?.id ?? null, related: related.map((other) => ({ id: other.id, summary: other.summary })) }
+  return {
+    id,
+    superseded: earlier?.id ?? null,
+    related: related.map((other) => ({ id: other.id, summary: other.summary }))
+  }
 })
 
 export const link = Effect.fnUntraced(function* (given: Edge): Result<Edge> {
@@ -72,12 +106,17 @@ export const link = Effect.fnUntraced(function* (given: Edge): Result<Edge> {
   const tidy = (text: string): string => redact(text).trim().toLowerCase().replace(/\s+/g, " ")
   const edge = { from: tidy(given.from), to: tidy(given.to), relation: tidy(given.relation).replace(/[ -]/g, "_") }
   if (Object.values(edge).some((part) => part === "" || part.length > 200) || edge.from === edge.to) {
-    return yield* new Refused({ message: "A link needs two different ends and a relation, each of at most 200 characters." })
+    return yield* new Refused({
+      message: "A link needs two different ends and a relation, each of at most 200 characters."
+    })
   }
   const ids = [edge.from, edge.to].filter((end) => ID.test(end))
   const known = (yield* store.chunks.get(ids)).map(({ id }) => id)
   const missing = ids.find((id) => !known.includes(id))
-  if (missing) return yield* new Refused({ message: `There is no chunk ${missing}. Search for the right id, or give a concept's name.` })
+  if (missing)
+    return yield* new Refused({
+      message: `There is no chunk ${missing}. Search for the right id, or give a concept's name.`
+    })
   const supersede = edge.relation === "supersedes" ? store.chunks.update(edge.to, { state: "superseded" }) : Effect.void
   yield* store.transaction(Effect.andThen(store.edges.add([edge]), supersede))
   return edge

@@ -23,9 +23,14 @@ const SIMILAR = 0.55
 const SAME = 0.95
 
 const isRepeat = (a: StoredChunk, b: StoredChunk): boolean =>
-  a.kind === b.kind && a.files.join() === b.files.join() && (a.kind === "learning" || (a.kind === "episode" && a.summary === b.summary))
+  a.kind === b.kind &&
+  a.files.join() === b.files.join() &&
+  (a.kind === "learning" || (a.kind === "episode" && a.summary === b.summary))
 
-const wire = Effect.fnUntraced(function* (chunk: StoredChunk, vector: Float32Array): Effect.fn.Return<void, StoreFailed, Needs> {
+const wire = Effect.fnUntraced(function* (
+  chunk: StoredChunk,
+  vector: Float32Array
+): Effect.fn.Return<void, StoreFailed, Needs> {
   const store = yield* MemoryStore
   const { unrelatedBelow } = yield* EmbeddingProvider
   if (chunk.kind === "insight" || chunk.state !== "active") return
@@ -35,10 +40,16 @@ const wire = Effect.fnUntraced(function* (chunk: StoredChunk, vector: Float32Arr
     if (other.seq !== chunk.seq && other.kind !== "insight") edges.set(other.id, { from: from.id, to: to.id, relation })
   }
   for (const entity of entitiesOf(chunk).slice(0, 4)) {
-    for (const other of yield* store.chunks.naming(entity, 2)) connect(other, entity.startsWith("file:") ? "same_file" : "same_entity")
+    for (const other of yield* store.chunks.naming(entity, 2))
+      connect(other, entity.startsWith("file:") ? "same_file" : "same_entity")
   }
 
-  const closeness = new Map((yield* store.index.nearest(vector, 4)).map(({ seq, similarity }) => [seq, (similarity - unrelatedBelow) / (1 - unrelatedBelow)]))
+  const closeness = new Map(
+    (yield* store.index.nearest(vector, 4)).map(({ seq, similarity }) => [
+      seq,
+      (similarity - unrelatedBelow) / (1 - unrelatedBelow)
+    ])
+  )
   for (const other of yield* store.chunks.get([...closeness.keys()])) {
     const share = other.seq === chunk.seq ? 0 : (closeness.get(other.seq) ?? 0)
     if (share >= SIMILAR) connect(other, "similar")
@@ -56,9 +67,14 @@ type Job = Effect.fn.Return<void, ProviderFailed | StoreFailed, Needs>
 const embedAll = Effect.fnUntraced(function* (chunks: ReadonlyArray<StoredChunk>): Job {
   const store = yield* MemoryStore
   const { model } = yield* EmbeddingProvider
-  const vectors = yield* embed(chunks.map(({ text }) => text), "document")
+  const vectors = yield* embed(
+    chunks.map(({ text }) => text),
+    "document"
+  )
   for (const [chunk, vector] of Arr.zip(chunks, vectors)) {
-    const keep = Effect.flatMap(store.index.setVector(chunk, model, vector), (isCurrent) => (isCurrent ? wire(chunk, vector) : Effect.void))
+    const keep = Effect.flatMap(store.index.setVector(chunk, model, vector), (isCurrent) =>
+      isCurrent ? wire(chunk, vector) : Effect.void
+    )
     yield* store.transaction(Effect.andThen(keep, store.jobs.finish("embed", [chunk])))
   }
 })
@@ -67,17 +83,37 @@ const digestAll = Effect.fnUntraced(function* (chat: Chat, chunks: ReadonlyArray
   const store = yield* MemoryStore
   const recorder = yield* Recorder
   const digests = readDigests(yield* complete(chat, digestPrompt(chunks)))
-  if (digests === undefined) return yield* new ProviderFailed({ message: `${chat.model} did not answer in the JSON that was asked for. If this goes on, choose another chat model.` })
+  if (digests === undefined)
+    return yield* new ProviderFailed({
+      message: `${chat.model} did not answer in the JSON that was asked for. If this goes on, choose another chat model.`
+    })
 
   const keep = Effect.fnUntraced(function* (chunk: StoredChunk) {
     const digest = digests.find(({ id }) => id === chunk.id)
     // It may have been forgotten, or have grown, while the model worked.
     if (digest === undefined || (yield* store.chunks.get([chunk.id]))[0]?.text !== chunk.text) return
-    yield* store.chunks.update(chunk.id, { summary: headline(digest.summary.replace(/\s+/g, " "), 500) || chunk.summary })
+    yield* store.chunks.update(chunk.id, {
+      summary: headline(digest.summary.replace(/\s+/g, " "), 500) || chunk.summary
+    })
     const { at, branch, commit, files, source } = chunk
-    const lesson = (text: string): Draft => ({ key: `learning:${text}`, kind: "learning", text, at, source, branch, commit, files })
+    const lesson = (text: string): Draft => ({
+      key: `learning:${text}`,
+      kind: "learning",
+      text,
+      at,
+      source,
+      branch,
+      commit,
+      files
+    })
     const cause = digest.cause?.trim() ? [lesson(`Root cause: ${digest.cause}`)] : []
-    const drafts = [...cause, ...(digest.learnings ?? []).filter((text) => text.trim() !== "").slice(0, 3).map(lesson)]
+    const drafts = [
+      ...cause,
+      ...(digest.learnings ?? [])
+        .filter((text) => text.trim() !== "")
+        .slice(0, 3)
+        .map(lesson)
+    ]
     yield* recorder.remember(drafts)
     yield* store.edges.add([
       ...drafts.map(({ key }) => ({ from: idOf(key), to: chunk.id, relation: "derived_from" })),
@@ -88,14 +124,20 @@ const digestAll = Effect.fnUntraced(function* (chat: Chat, chunks: ReadonlyArray
 })
 
 /** Returns how many jobs it finished. Those that fail go back in the queue, so nothing is lost. */
-const workAt = Effect.fnUntraced(function* (stage: Stage, limit: number, job: (chunks: ReadonlyArray<StoredChunk>) => Effect.Effect<void, ProviderFailed | StoreFailed, Needs>) {
+const workAt = Effect.fnUntraced(function* (
+  stage: Stage,
+  limit: number,
+  job: (chunks: ReadonlyArray<StoredChunk>) => Effect.Effect<void, ProviderFailed | StoreFailed, Needs>
+) {
   const { jobs } = yield* MemoryStore
   const chunks = yield* jobs.claim(stage, limit, yield* Clock.currentTimeMillis)
   if (chunks.length === 0) return 0
   return yield* job(chunks).pipe(
     Effect.as(chunks.length),
     Effect.catchTag("ProviderFailed", ({ message }) =>
-      Effect.flatMap(Clock.currentTimeMillis, (now) => Effect.as(jobs.release(stage, chunks, { error: message, now }), 0))
+      Effect.flatMap(Clock.currentTimeMillis, (now) =>
+        Effect.as(jobs.release(stage, chunks, { error: message, now }), 0)
+      )
     ),
     Effect.onError(() => Effect.catch(jobs.release(stage, chunks), Effect.logWarning))
   )
@@ -105,8 +147,14 @@ export const backlog: Effect.Effect<Backlog, StoreFailed, Needs> = Effect.gen(fu
   const store = yield* MemoryStore
   yield* store.index.useModel((yield* EmbeddingProvider).model)
   const vectors = yield* store.jobs.backlog("embed")
-  const digests = (yield* ChatModel).chat ? yield* store.jobs.backlog("digest") : { waiting: 0, claimed: 0, error: undefined }
-  return { waiting: vectors.waiting + digests.waiting, claimed: vectors.claimed + digests.claimed, error: vectors.error ?? digests.error }
+  const digests = (yield* ChatModel).chat
+    ? yield* store.jobs.backlog("digest")
+    : { waiting: 0, claimed: 0, error: undefined }
+  return {
+    waiting: vectors.waiting + digests.waiting,
+    claimed: vectors.claimed + digests.claimed,
+    error: vectors.error ?? digests.error
+  }
 })
 
 /** One batch of each kind, newest first. Returns how many jobs were finished. */
@@ -117,22 +165,27 @@ export const deepen: Effect.Effect<number, StoreFailed, Needs> = Effect.gen(func
   const embedded = yield* workAt("embed", provider.batch, embedAll)
   const digested = chat ? yield* workAt("digest", DIGESTS_AT_ONCE, (chunks) => digestAll(chat, chunks)) : 0
   const calledOut = digested > 0 || (provider.hosted && embedded > 0)
-  if (calledOut && (yield* backlog).waiting > 0) yield* Effect.sleep(yield* numberSetting("SIMPLE_RICK_QUEUE_THROTTLE_MS", 2000))
+  if (calledOut && (yield* backlog).waiting > 0)
+    yield* Effect.sleep(yield* numberSetting("SIMPLE_RICK_QUEUE_THROTTLE_MS", 2000))
   return embedded + digested
 })
 
 /** Works until the queue is empty or what is left has just failed, waiting for what other processes have claimed. */
-export const drain: Stream.Stream<{ readonly done: number; readonly total: number }, StoreFailed, Needs> = Stream.unwrap(
-  Effect.gen(function* () {
-    yield* (yield* MemoryStore).jobs.hurry
-    const { waiting } = yield* backlog
-    const next = Effect.fnUntraced(function* (known: number) {
-      const finished = yield* deepen
-      const left = yield* backlog
-      if (finished === 0 && left.claimed > 0) yield* Effect.sleep("200 millis")
-      const total = Math.max(known, left.waiting)
-      return [[{ done: total - left.waiting, total }], finished + left.claimed > 0 ? Option.some(total) : Option.none()] as const
+export const drain: Stream.Stream<{ readonly done: number; readonly total: number }, StoreFailed, Needs> =
+  Stream.unwrap(
+    Effect.gen(function* () {
+      yield* (yield* MemoryStore).jobs.hurry
+      const { waiting } = yield* backlog
+      const next = Effect.fnUntraced(function* (known: number) {
+        const finished = yield* deepen
+        const left = yield* backlog
+        if (finished === 0 && left.claimed > 0) yield* Effect.sleep("200 millis")
+        const total = Math.max(known, left.waiting)
+        return [
+          [{ done: total - left.waiting, total }],
+          finished + left.claimed > 0 ? Option.some(total) : Option.none()
+        ] as const
+      })
+      return Stream.paginate(waiting, next)
     })
-    return Stream.paginate(waiting, next)
-  })
-)
+  )

@@ -16,13 +16,17 @@ const PER_MODE = 4
 
 const patternsIn = Effect.fnUntraced(function* (mode: Pattern["mode"], now: number) {
   const store = yield* MemoryStore
-  if (mode === "deep") return deepPatterns((yield* Effect.forEach(WORK, (kind) => store.chunks.top(kind, "at", LOOKED_AT))).flat(), now)
+  if (mode === "deep")
+    return deepPatterns((yield* Effect.forEach(WORK, (kind) => store.chunks.top(kind, "at", LOOKED_AT))).flat(), now)
   const edges = yield* store.edges.related(mode === "semantic" ? ["similar"] : CAUSAL, LOOKED_AT)
   const ends = yield* store.chunks.get([...new Set(edges.flatMap(({ from, to }) => [from, to]))])
   // An insight is never evidence for another.
   const insights = new Set(ends.filter(({ kind }) => kind === "insight").map(({ id }) => id))
   const usable = edges.filter(({ from, to }) => !insights.has(from) && !insights.has(to))
-  return (mode === "semantic" ? semanticPatterns : chainPatterns)(usable, new Map(ends.map((chunk) => [chunk.id, chunk])))
+  return (mode === "semantic" ? semanticPatterns : chainPatterns)(
+    usable,
+    new Map(ends.map((chunk) => [chunk.id, chunk]))
+  )
 })
 
 export const insights = Effect.fnUntraced(function* (mode: typeof InsightMode.Type) {
@@ -36,15 +40,23 @@ export const insights = Effect.fnUntraced(function* (mode: typeof InsightMode.Ty
     const reported = new Set((yield* store.chunks.get(all.map(({ id }) => id))).map(({ id }) => id))
     patterns.push(...all.filter(({ id }) => !reported.has(id)).slice(0, PER_MODE))
   }
-  if (patterns.length === 0) return { insights: [], note: "There is nothing new. Earlier insights can be found by search." }
+  if (patterns.length === 0)
+    return { insights: [], note: "There is nothing new. Earlier insights can be found by search." }
 
   const evidence = yield* store.chunks.get([...new Set(patterns.flatMap((pattern) => pattern.evidence.slice(0, 3)))])
-  const validations = chat && (yield* complete(chat, validationPrompt(patterns, evidence)).pipe(
-    Effect.timeout("35 seconds"),
-    Effect.map(readValidations),
-    Effect.catchTag(["ProviderFailed", "TimeoutError"], (error) => Effect.as(Effect.logWarning(error.message), undefined))
-  ))
-  const judged = patterns.map((pattern, index) => ({ ...pattern, valid: validations?.find((each) => each.pattern === index + 1)?.valid }))
+  const validations =
+    chat &&
+    (yield* complete(chat, validationPrompt(patterns, evidence)).pipe(
+      Effect.timeout("35 seconds"),
+      Effect.map(readValidations),
+      Effect.catchTag(["ProviderFailed", "TimeoutError"], (error) =>
+        Effect.as(Effect.logWarning(error.message), undefined)
+      )
+    ))
+  const judged = patterns.map((pattern, index) => ({
+    ...pattern,
+    valid: validations?.find((each) => each.pattern === index + 1)?.valid
+  }))
 
   // One that the model rejects is kept out of sight, so that it is not proposed again.
   yield* store.transaction(
@@ -57,12 +69,20 @@ export const insights = Effect.fnUntraced(function* (mode: typeof InsightMode.Ty
           weight: valid ? 0.6 : 0.2
         }))
       ),
-      store.edges.add(judged.flatMap(({ evidence: ids, id }) => ids.map((to) => ({ from: id, to, relation: "evidence" }))))
+      store.edges.add(
+        judged.flatMap(({ evidence: ids, id }) => ids.map((to) => ({ from: id, to, relation: "evidence" })))
+      )
     )
   )
   const kept = judged.filter(({ valid }) => valid !== false)
   return {
-    insights: kept.map((each) => ({ id: each.id, mode: each.mode, text: each.text, evidence: each.evidence, validated: each.valid === true })),
+    insights: kept.map((each) => ({
+      id: each.id,
+      mode: each.mode,
+      text: each.text,
+      evidence: each.evidence,
+      validated: each.valid === true
+    })),
     note: validations ? undefined : "No chat model has validated these, so check each against its evidence."
   }
 })

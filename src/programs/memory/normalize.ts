@@ -26,7 +26,11 @@ const queueDigest = Effect.fnUntraced(function* (id: string): Work {
 })
 
 const isEchoOf = (change: Turn, edits: ReadonlyArray<Turn>): boolean =>
-  change.kind === "change" && edits.some(({ at, files, kind }) => kind === "edit" && Math.abs(at - change.at) < ECHO_MS && files?.some((file) => change.files?.includes(file)))
+  change.kind === "change" &&
+  edits.some(
+    ({ at, files, kind }) =>
+      kind === "edit" && Math.abs(at - change.at) < ECHO_MS && files?.some((file) => change.files?.includes(file))
+  )
 
 const noteFailure = Effect.fnUntraced(function* (turn: Turn, episode: ReadonlyArray<Turn>, episodeId: string): Work {
   const store = yield* MemoryStore
@@ -40,9 +44,14 @@ const noteFailure = Effect.fnUntraced(function* (turn: Turn, episode: ReadonlyAr
   yield* store.chunks.update(id, { state: "active", at })
 
   const earlier = episode.slice(0, episode.indexOf(turn))
-  const lastRun = earlier.findLastIndex(({ command }) => command !== undefined && commandKey(command) === commandKey(turn.command ?? ""))
+  const lastRun = earlier.findLastIndex(
+    ({ command }) => command !== undefined && commandKey(command) === commandKey(turn.command ?? "")
+  )
   const wasBrokenHere = lastRun >= 0 && !earlier[lastRun]?.failed && earlier.slice(lastRun).some(isEdit)
-  yield* store.edges.add([derivedFrom(id, episodeId), ...(wasBrokenHere ? [{ from: id, to: episodeId, relation: "caused_by" }] : [])])
+  yield* store.edges.add([
+    derivedFrom(id, episodeId),
+    ...(wasBrokenHere ? [{ from: id, to: episodeId, relation: "caused_by" }] : [])
+  ])
 })
 
 const notePass = Effect.fnUntraced(function* (turn: Turn, episodeId: string): Work {
@@ -54,32 +63,47 @@ const notePass = Effect.fnUntraced(function* (turn: Turn, episodeId: string): Wo
 
   const since = yield* store.turns.between(issue.at, turn.at, ["edit", "change", "command"])
   const done = since.filter(
-    (each) => commandKey(each.command ?? "") !== commandKey(turn.command ?? "") && (each.session === turn.session || (each.kind === "change" && !isEchoOf(each, since)))
+    (each) =>
+      commandKey(each.command ?? "") !== commandKey(turn.command ?? "") &&
+      (each.session === turn.session || (each.kind === "change" && !isEchoOf(each, since)))
   )
   const draft = learningDraft(issue, done, turn)
   if (draft === undefined) return
   yield* (yield* Recorder).remember([draft])
-  yield* store.edges.add([{ from: idOf(draft.key), to: issue.id, relation: "fixes" }, derivedFrom(idOf(draft.key), episodeId)])
+  yield* store.edges.add([
+    { from: idOf(draft.key), to: issue.id, relation: "fixes" },
+    derivedFrom(idOf(draft.key), episodeId)
+  ])
 })
 
 /** The session's last episode may still be growing, so it is made again together with the new turns. */
 const normalizeSession = Effect.fnUntraced(function* (session: string, fresh: ReadonlyArray<Turn>): Work {
   const store = yield* MemoryStore
   const changes = fresh.filter(({ kind }) => kind === "change")
-  const edits = changes.length === 0 ? [] : yield* store.turns.between((changes[0]?.at ?? 0) - ECHO_MS, (changes.at(-1)?.at ?? 0) + ECHO_MS, ["edit"])
+  const edits =
+    changes.length === 0
+      ? []
+      : yield* store.turns.between((changes[0]?.at ?? 0) - ECHO_MS, (changes.at(-1)?.at ?? 0) + ECHO_MS, ["edit"])
   const kept = new Set(fresh.filter((turn) => !isNoise(turn) && !isEchoOf(turn, edits)))
-  yield* store.turns.assign(fresh.filter((turn) => !kept.has(turn)).map(({ id }) => id), "")
+  yield* store.turns.assign(
+    fresh.filter((turn) => !kept.has(turn)).map(({ id }) => id),
+    ""
+  )
 
   for (const episode of episodesOf([...(yield* store.turns.lastEpisode(session)), ...kept])) {
     const added = episode.filter((turn) => kept.has(turn))
     if (added.length === 0) continue
     const id = idOf(`episode:${episode[0]?.id}`)
     const draft = episodeDraft(episode)
-    yield* store.turns.assign(added.map((turn) => turn.id), id)
+    yield* store.turns.assign(
+      added.map((turn) => turn.id),
+      id
+    )
     if (draft) yield* (yield* Recorder).remember([draft])
     if (episode.at(-1)?.kind === "reply") yield* queueDigest(id)
     for (const turn of added) {
-      if (turn.command !== undefined && !isLookup(turn.command)) yield* turn.failed ? noteFailure(turn, episode, id) : notePass(turn, id)
+      if (turn.command !== undefined && !isLookup(turn.command))
+        yield* turn.failed ? noteFailure(turn, episode, id) : notePass(turn, id)
     }
   }
   if (fresh.at(-1)?.kind === "end") yield* closeSession(session)

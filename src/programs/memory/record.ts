@@ -11,14 +11,28 @@ import { Recorder } from "../../services/memory/Recorder.ts"
 /** Each string as it is, not as JSON, whose escapes would hide a secret from redaction. */
 const spelledOut = (value: unknown): string =>
   Predicate.isObjectKeyword(value)
-    ? Object.entries(value).map(([key, each]) => `${key}: ${Predicate.isString(each) && !/\s/.test(each) ? `"${each}"` : spelledOut(each)}`).join("\n")
+    ? Object.entries(value)
+        .map(
+          ([key, each]) => `${key}: ${Predicate.isString(each) && !/\s/.test(each) ? `"${each}"` : spelledOut(each)}`
+        )
+        .join("\n")
     : String(value ?? "")
 
-export const record = Effect.fnUntraced(function* ({ content, role, session = "default", tool_input, tool_name }: RecordRequest) {
+export const record = Effect.fnUntraced(function* ({
+  content,
+  role,
+  session = "default",
+  tool_input,
+  tool_name
+}: RecordRequest) {
   const { branch, commit } = yield* Project
-  const command = Predicate.hasProperty(tool_input, "command") && Predicate.isString(tool_input.command) ? tool_input.command : undefined
+  const command =
+    Predicate.hasProperty(tool_input, "command") && Predicate.isString(tool_input.command)
+      ? tool_input.command
+      : undefined
   const text = [command === undefined ? spelledOut(tool_input) : "", content].filter(Boolean).join("\n")
-  if (text.trim() === "" && command === undefined) return yield* new Refused({ message: "There is nothing to record. Send `content` or `tool_input`." })
+  if (text.trim() === "" && command === undefined)
+    return yield* new Refused({ message: "There is nothing to record. Send `content` or `tool_input`." })
   const spoken = /^(user|human)$/i.test(role.trim()) ? "prompt" : "reply"
   const turn: Turn = {
     id: randomUUID(),

@@ -16,8 +16,13 @@ import { complete, embed } from "./calls.ts"
 
 type Result<A> = Effect.fn.Return<A, Refused | StoreFailed, Memory | Environment>
 
-const within = (seconds: number) => <A, E, R>(call: Effect.Effect<A, E, R>): Effect.Effect<A, E | ProviderFailed, R> =>
-  Effect.timeoutOrElse(call, { duration: seconds * 1000, orElse: () => new ProviderFailed({ message: `The model took over ${seconds} s. Try again.` }) })
+const within =
+  (seconds: number) =>
+  <A, E, R>(call: Effect.Effect<A, E, R>): Effect.Effect<A, E | ProviderFailed, R> =>
+    Effect.timeoutOrElse(call, {
+      duration: seconds * 1000,
+      orElse: () => new ProviderFailed({ message: `The model took over ${seconds} s. Try again.` })
+    })
 
 interface Found {
   readonly chunks: ReadonlyArray<StoredChunk & { readonly score: number }>
@@ -33,10 +38,15 @@ export const find = Effect.fnUntraced(function* (query: string, filter: ChunkFil
     ? yield* embed([query.trim()], "query").pipe(
         within(15),
         Effect.map(([first]) => ({ vector: first, note: undefined })),
-        Effect.catchTag("ProviderFailed", ({ message }) => Effect.succeed({ vector: undefined, note: `Searched by keyword only. ${message}` }))
+        Effect.catchTag("ProviderFailed", ({ message }) =>
+          Effect.succeed({ vector: undefined, note: `Searched by keyword only. ${message}` })
+        )
       )
     : { vector: undefined, note: undefined }
-  const ranked = rank(yield* store.index.candidates({ terms: queryTerms(query), vector, filter }), unrelatedBelow).slice(0, limit)
+  const ranked = rank(
+    yield* store.index.candidates({ terms: queryTerms(query), vector, filter }),
+    unrelatedBelow
+  ).slice(0, limit)
   const scores = new Map(ranked.map(({ score, seq }) => [seq, Math.round(score * 1000) / 1000]))
   const chunks = yield* store.chunks.get([...scores.keys()])
   return { chunks: chunks.map((chunk) => ({ ...chunk, score: scores.get(chunk.seq) ?? 0 })), note }
@@ -60,16 +70,28 @@ export const ask = Effect.fnUntraced(function* (question: string): Result<Answer
   const found = yield* find(question, {}, 12)
   const hits = found.chunks.filter(({ kind }) => kind !== "insight").slice(0, 6)
   // Any one to three words of the question may be the name of a linked concept.
-  const words = question.toLowerCase().match(/[\p{L}\p{N}_./-]*[\p{L}\p{N}]/gu)?.slice(0, 60) ?? []
+  const words =
+    question
+      .toLowerCase()
+      .match(/[\p{L}\p{N}_./-]*[\p{L}\p{N}]/gu)
+      ?.slice(0, 60) ?? []
   const concepts = words.flatMap((_, start) => [1, 2, 3].map((length) => words.slice(start, start + length).join(" ")))
   const edges = yield* store.edges.touching([...hits.slice(0, 4).map(({ id }) => id), ...concepts])
   const links = edges.filter(({ relation }) => !LOOSE.includes(relation)).slice(0, 12)
-  const linked = [...links, ...edges.filter(({ relation }) => relation === "similar").slice(0, 2)].flatMap(({ from, to }) => [from, to])
-  const chunks = (yield* store.chunks.get([...new Set([...hits.map(({ id }) => id), ...linked])])).filter(({ kind }) => kind !== "insight").slice(0, 10)
+  const linked = [...links, ...edges.filter(({ relation }) => relation === "similar").slice(0, 2)].flatMap(
+    ({ from, to }) => [from, to]
+  )
+  const chunks = (yield* store.chunks.get([...new Set([...hits.map(({ id }) => id), ...linked])]))
+    .filter(({ kind }) => kind !== "insight")
+    .slice(0, 10)
 
   const evidence = { evidence: chunks.map(itemOf), links }
   if (chunks.length + links.length === 0) return { answer: null, ...evidence, note: "Nothing in memory bears on this." }
-  const unanswered = (why: string | undefined): Answer => ({ answer: null, ...evidence, note: `${why ? `${why} ` : ""}Answer from this evidence, most relevant first, and cite its ids.` })
+  const unanswered = (why: string | undefined): Answer => ({
+    answer: null,
+    ...evidence,
+    note: `${why ? `${why} ` : ""}Answer from this evidence, most relevant first, and cite its ids.`
+  })
   if (chat === undefined || chunks.length === 0) return unanswered(found.note)
   return yield* complete(chat, askPrompt(question, chunks)).pipe(
     within(30),

@@ -33,6 +33,10 @@ export const setUp = Effect.fnUntraced(function* ({ choice, description, name }:
   const added = yield* Effect.forEach(Arr.chunksOf(drafts, 100), recorder.remember)
   // What the project no longer says is taken out. History stays true.
   const current = new Set(drafts.map(({ key }) => idOf(key)))
-  yield* store.chunks.remove((yield* store.chunks.idsFrom("scanner")).flatMap(({ id, kind }) => (current.has(id) || kind === "commit" ? [] : [id])))
+  yield* store.chunks.remove(
+    (yield* store.chunks.idsFrom("scanner")).flatMap(({ id, kind }) =>
+      current.has(id) || kind === "commit" ? [] : [id]
+    )
+  )
   return { project: root, provider: yield* providerInUse, files, commits, added: added.flat().length }
 })

@@ -26,25 +26,33 @@ const store = Effect.fnUntraced(function* (record: Imported): Effect.fn.Return<n
       return (yield* recorder.remember([record.draft])).length
     case "chunk":
       // What is here already may have been updated since the export.
-      return (yield* memory.chunks.get([record.id])).length > 0 ? 0 : (yield* recorder.remember([{ ...record, key: record.id }])).length
+      return (yield* memory.chunks.get([record.id])).length > 0
+        ? 0
+        : (yield* recorder.remember([{ ...record, key: record.id }])).length
     case "turn": {
       const { episode, rick: _rick, type: _type, ...turn } = record
       return yield* memory.turns.add([cleanTurn(turn)], episode)
     }
     case "edge":
-      return yield* Effect.as(memory.edges.add([{ from: redact(record.from), to: redact(record.to), relation: redact(record.relation) }]), 0)
+      return yield* Effect.as(
+        memory.edges.add([{ from: redact(record.from), to: redact(record.to), relation: redact(record.relation) }]),
+        0
+      )
     case "session":
       return yield* Effect.as(memory.sessions.restore(record), 0)
     case "project":
       for (const key of ["name", "description"] as const) {
-        if (record[key] !== undefined && (yield* memory.get(key)) === undefined) yield* memory.set(key, redact(record[key]))
+        if (record[key] !== undefined && (yield* memory.get(key)) === undefined)
+          yield* memory.set(key, redact(record[key]))
       }
       return 0
   }
 })
 
 /** What hooks recorded of a session is not imported again from its transcript. */
-const unheard = Effect.fnUntraced(function* (turns: ReadonlyArray<Turn>): Effect.fn.Return<ReadonlyArray<Turn>, StoreFailed, Memory> {
+const unheard = Effect.fnUntraced(function* (
+  turns: ReadonlyArray<Turn>
+): Effect.fn.Return<ReadonlyArray<Turn>, StoreFailed, Memory> {
   const memory = yield* MemoryStore
   const kept: Array<ReadonlyArray<Turn>> = []
   for (const [id, some] of Map.groupBy(turns, ({ session }) => session)) {
@@ -53,17 +61,31 @@ const unheard = Effect.fnUntraced(function* (turns: ReadonlyArray<Turn>): Effect
     if (session === undefined) yield* memory.set(mark, "1")
     const isFromHooks = session !== undefined && (yield* memory.get(mark)) === undefined
     const SLACK_MS = 5000
-    kept.push(session === undefined ? some : some.filter(({ at }) => at > session.last_at + SLACK_MS || !isFromHooks || at < session.started_at - SLACK_MS))
+    kept.push(
+      session === undefined
+        ? some
+        : some.filter(({ at }) => at > session.last_at + SLACK_MS || !isFromHooks || at < session.started_at - SLACK_MS)
+    )
   }
   return kept.flat()
 })
 
 type Batch = Effect.Effect<Pick<ImportProgress, "added" | "malformed">, StoreFailed, Memory>
 
-const inBatches = <A>(items: ReadonlyArray<A>, batch: (some: ReadonlyArray<A>, offset: number) => Batch): Stream.Stream<ImportProgress, StoreFailed, Memory> => {
+const inBatches = <A>(
+  items: ReadonlyArray<A>,
+  batch: (some: ReadonlyArray<A>, offset: number) => Batch
+): Stream.Stream<ImportProgress, StoreFailed, Memory> => {
   let added = 0
-  return Stream.mapEffect(Stream.fromIterable(items.length === 0 ? [[]] : Arr.chunksOf(items, AT_ONCE), { chunkSize: 1 }), (some, index) =>
-    Effect.map(batch(some, index * AT_ONCE), (result) => ({ ...result, added: (added += result.added), done: index * AT_ONCE + some.length, total: items.length }))
+  return Stream.mapEffect(
+    Stream.fromIterable<ReadonlyArray<A>>(items.length === 0 ? [[]] : Arr.chunksOf(items, AT_ONCE), { chunkSize: 1 }),
+    (some, index) =>
+      Effect.map(batch(some, index * AT_ONCE), (result) => ({
+        ...result,
+        added: (added += result.added),
+        done: index * AT_ONCE + some.length,
+        total: items.length
+      }))
   )
 }
 
@@ -71,9 +93,12 @@ export const importFile = Effect.fnUntraced(function* (file: string) {
   const fs = yield* FileSystem.FileSystem
   const memory = yield* MemoryStore
   const recorder = yield* Recorder
-  const cannotRead = ({ message }: { readonly message: string }): Refused => new Refused({ message: `Cannot read ${file} (${message}). Check the path.` })
+  const cannotRead = ({ message }: { readonly message: string }): Refused =>
+    new Refused({ message: `Cannot read ${file} (${message}). Check the path.` })
   if (Number((yield* Effect.mapError(fs.stat(file), cannotRead)).size) > LARGEST_FILE) {
-    return yield* new Refused({ message: `${file} is over ${LARGEST_FILE / 1e6} MB. Split it by lines, and import the parts.` })
+    return yield* new Refused({
+      message: `${file} is over ${LARGEST_FILE / 1e6} MB. Split it by lines, and import the parts.`
+    })
   }
   const bytes = Buffer.from(yield* Effect.mapError(fs.readFile(file), cannotRead))
   yield* catchUp
@@ -81,7 +106,10 @@ export const importFile = Effect.fnUntraced(function* (file: string) {
   const transcript = readTranscript(new TextDecoder().decode(bytes), (yield* Project).checkout)
   if (transcript) {
     return inBatches(yield* unheard(transcript.turns), (turns, offset) =>
-      Effect.map(Effect.tap(recorder.record(turns), catchUp), (added) => ({ added, malformed: offset === 0 ? transcript.malformed : [] }))
+      Effect.map(Effect.tap(recorder.record(turns), catchUp), (added) => ({
+        added,
+        malformed: offset === 0 ? transcript.malformed : []
+      }))
     )
   }
   const now = yield* Clock.currentTimeMillis
@@ -90,18 +118,37 @@ export const importFile = Effect.fnUntraced(function* (file: string) {
     const read = lines.flatMap((raw, index) => {
       const line = Buffer.from(raw, "latin1")
       if (line.toString().trim() === "") return []
-      return [{ line: offset + index + 1, record: isUtf8(line) && !line.includes(0) ? readRecord(line.toString(), now) : Result.fail("it is not UTF-8. Save the file as UTF-8") }]
+      return [
+        {
+          line: offset + index + 1,
+          record:
+            isUtf8(line) && !line.includes(0)
+              ? readRecord(line.toString(), now)
+              : Result.fail("it is not UTF-8. Save the file as UTF-8")
+        }
+      ]
     })
-    const stored = Effect.forEach(read, ({ record }) => (Result.isSuccess(record) ? store(record.success) : Effect.succeed(0)))
+    const stored = Effect.forEach(read, ({ record }) =>
+      Result.isSuccess(record) ? store(record.success) : Effect.succeed(0)
+    )
     return Effect.map(memory.transaction(stored), (counts) => ({
       added: counts.filter(Boolean).length,
-      malformed: read.flatMap(({ line, record }) => (Result.isFailure(record) ? [{ line, reason: redact(record.failure) }] : []))
+      malformed: read.flatMap(({ line, record }) =>
+        Result.isFailure(record) ? [{ line, reason: redact(record.failure) }] : []
+      )
     }))
   })
 }, Stream.unwrap)
 
-const everyPage = <A extends { readonly seq: number }>(page: (after: number, limit: number) => Effect.Effect<ReadonlyArray<A>, StoreFailed>): Stream.Stream<Omit<A, "seq">, StoreFailed> =>
-  Stream.paginate(0, (after) => Effect.map(page(after, AT_ONCE), (items) => [items.map(({ seq: _seq, ...item }) => item), Option.fromUndefinedOr(items.at(-1)?.seq)] as const))
+const everyPage = <A extends { readonly seq: number }>(
+  page: (after: number, limit: number) => Effect.Effect<ReadonlyArray<A>, StoreFailed>
+): Stream.Stream<Omit<A, "seq">, StoreFailed> =>
+  Stream.paginate(0, (after) =>
+    Effect.map(
+      page(after, AT_ONCE),
+      (items) => [items.map(({ seq: _seq, ...item }) => item), Option.fromUndefinedOr(items.at(-1)?.seq)] as const
+    )
+  )
 
 /** Everything but the vectors, which the importing project makes again with its own model. */
 export const exportAll: Stream.Stream<string, StoreFailed, Memory> = Stream.unwrap(
@@ -109,11 +156,16 @@ export const exportAll: Stream.Stream<string, StoreFailed, Memory> = Stream.unwr
     const lines = (type: string, items: Stream.Stream<object, StoreFailed>): Stream.Stream<string, StoreFailed> =>
       Stream.map(items, (item) => JSON.stringify({ rick: EXPORT_VERSION, type, ...item }))
     const ALL = Number.MAX_SAFE_INTEGER
-    return lines("project", Stream.fromEffect(Effect.all({ name: memory.get("name"), description: memory.get("description") }))).pipe(
+    return lines(
+      "project",
+      Stream.fromEffect(Effect.all({ name: memory.get("name"), description: memory.get("description") }))
+    ).pipe(
       Stream.concat(lines("session", Stream.fromIterableEffect(memory.sessions.list(ALL)))),
       Stream.concat(lines("chunk", everyPage(memory.chunks.page))),
       Stream.concat(lines("turn", everyPage(memory.turns.page))),
-      Stream.concat(lines("edge", Stream.fromIterableEffect(Effect.map(memory.edges.related(undefined, ALL), Arr.reverse))))
+      Stream.concat(
+        lines("edge", Stream.fromIterableEffect(Effect.map(memory.edges.related(undefined, ALL), Arr.reverse)))
+      )
     )
   })
 )

@@ -29,23 +29,39 @@ export const status = Effect.gen(function* () {
 export const sessionView = Effect.fnUntraced(function* (session: Session) {
   const { chunks } = yield* MemoryStore
   const [told] = [...(yield* chunks.get([idOf(`summary:${session.id}`)])), ...(yield* chunks.ofSession(session.id, 1))]
-  return { ...session, started_at: iso(session.started_at), last_at: iso(session.last_at), summary: told?.summary ?? null }
+  return {
+    ...session,
+    started_at: iso(session.started_at),
+    last_at: iso(session.last_at),
+    summary: told?.summary ?? null
+  }
 })
 
 /** The latest active chunks, their edges, and whatever is at the far end of an edge that was made on purpose. */
 export const graph = Effect.fnUntraced(function* (limit: number) {
   const store = yield* MemoryStore
   const all = yield* Effect.forEach(Kind.literals, (kind) => store.chunks.top(kind, "at", limit))
-  const latest = all.flat().toSorted((a, b) => b.at - a.at).slice(0, limit)
+  const latest = all
+    .flat()
+    .toSorted((a, b) => b.at - a.at)
+    .slice(0, limit)
   const shown = new Set(latest.map(({ id }) => id))
   const isConcept = (node: string): boolean => !/^[\da-f]{12}$/.test(node)
-  const concepts = (yield* store.edges.related(undefined, 10 * limit)).filter(({ from, to }) => isConcept(from) && isConcept(to))
+  const concepts = (yield* store.edges.related(undefined, 10 * limit)).filter(
+    ({ from, to }) => isConcept(from) && isConcept(to)
+  )
   const edges = [...(yield* store.edges.touching([...shown])), ...concepts].filter(
-    ({ from, relation, to }) => (shown.has(from) && shown.has(to)) || !["similar", "same_file", "same_entity"].includes(relation)
+    ({ from, relation, to }) =>
+      (shown.has(from) && shown.has(to)) || !["similar", "same_file", "same_entity"].includes(relation)
   )
   const others = [...new Set(edges.flatMap(({ from, to }) => [from, to]))].filter((node) => !shown.has(node))
   const nodes = [
-    ...[...latest, ...(yield* store.chunks.get(others))].map(({ at, id, kind, summary }) => ({ id, kind, label: summary, at: iso(at) })),
+    ...[...latest, ...(yield* store.chunks.get(others))].map(({ at, id, kind, summary }) => ({
+      id,
+      kind,
+      label: summary,
+      at: iso(at)
+    })),
     ...others.filter(isConcept).map((id) => ({ id, kind: "concept", label: id, at: null }))
   ]
   const present = new Set(nodes.map(({ id }) => id))

@@ -36,90 +36,150 @@ const POLL = "3 seconds"
 /** Under the minute after which MCP clients give up. */
 const LONGEST_CLOSE = "35 seconds"
 
-export const makeMemoryOperations: Effect.Effect<MemoryOperations, never, Memories | Surroundings | Scope.Scope> = Effect.gen(function* () {
-  const memories = yield* Memories
-  const surroundings = yield* Effect.context<Surroundings>()
-  const logLevel = yield* References.MinimumLogLevel
-  const attended = yield* FiberMap.make<string>()
+export const makeMemoryOperations: Effect.Effect<MemoryOperations, never, Memories | Surroundings | Scope.Scope> =
+  Effect.gen(function* () {
+    const memories = yield* Memories
+    const surroundings = yield* Effect.context<Surroundings>()
+    const logLevel = yield* References.MinimumLogLevel
+    const attended = yield* FiberMap.make<string>()
 
-  const open = Effect.fnUntraced(function* (path: string, creation: Creation): Effect.fn.Return<Context.Context<Memory | Surroundings>, RickError, Scope.Scope> {
-    if (!existsSync(path) || !statSync(path).isDirectory()) return yield* new Refused({ message: `There is no directory ${path}. Give the project's path.` })
-    const real = realpathSync(path)
-    const found = locateProject(real)
-    const place = found ?? { root: real, checkout: real }
-    const project = { ...place, directory: join(place.root, MEMORY_DIRECTORY) }
-    const opened = yield* memories.open(project, creation === "anywhere" || (creation === "in-git" && found !== undefined))
-    // The caller's scope, not the one that these operations were made in.
-    return Context.add(Context.merge(surroundings, opened), Scope.Scope, yield* Effect.scope)
-  })
+    const open = Effect.fnUntraced(function* (
+      path: string,
+      creation: Creation
+    ): Effect.fn.Return<Context.Context<Memory | Surroundings>, RickError, Scope.Scope> {
+      if (!existsSync(path) || !statSync(path).isDirectory())
+        return yield* new Refused({ message: `There is no directory ${path}. Give the project's path.` })
+      const real = realpathSync(path)
+      const found = locateProject(real)
+      const place = found ?? { root: real, checkout: real }
+      const project = { ...place, directory: join(place.root, MEMORY_DIRECTORY) }
+      const opened = yield* memories.open(
+        project,
+        creation === "anywhere" || (creation === "in-git" && found !== undefined)
+      )
+      // The caller's scope, not the one that these operations were made in.
+      return Context.add(Context.merge(surroundings, opened), Scope.Scope, yield* Effect.scope)
+    })
 
-  const inProject = <A>(path: string, effect: Effect.Effect<A, RickError, Memory | Surroundings>, creation: Creation = "never"): Effect.Effect<A, RickError> =>
-    Effect.scoped(Effect.flatMap(open(path, creation), (context) => Effect.provideContext(effect, context)))
-  const upToDate = <A>(path: string, effect: Effect.Effect<A, RickError, Memory | Surroundings>): Effect.Effect<A, RickError> => inProject(path, Effect.andThen(catchUp, effect))
-  const streamIn = <A>(path: string, stream: Stream.Stream<A, RickError, Memory | Surroundings>, creation: Creation = "never"): Stream.Stream<A, RickError> =>
-    Stream.unwrap(Effect.map(open(path, creation), (context) => Stream.provideContext(stream, context)))
+    const inProject = <A>(
+      path: string,
+      effect: Effect.Effect<A, RickError, Memory | Surroundings>,
+      creation: Creation = "never"
+    ): Effect.Effect<A, RickError> =>
+      Effect.scoped(Effect.flatMap(open(path, creation), (context) => Effect.provideContext(effect, context)))
+    const upToDate = <A>(
+      path: string,
+      effect: Effect.Effect<A, RickError, Memory | Surroundings>
+    ): Effect.Effect<A, RickError> => inProject(path, Effect.andThen(catchUp, effect))
+    const streamIn = <A>(
+      path: string,
+      stream: Stream.Stream<A, RickError, Memory | Surroundings>,
+      creation: Creation = "never"
+    ): Stream.Stream<A, RickError> =>
+      Stream.unwrap(Effect.map(open(path, creation), (context) => Stream.provideContext(stream, context)))
 
-  /** Until the project has a memory there is nothing to do, and nothing to say. */
-  const persistently = (work: Effect.Effect<unknown, RickError>): Effect.Effect<unknown> =>
-    work.pipe(
-      Effect.catch((error) => (error._tag === "Refused" ? Effect.logDebug(error.message) : Effect.delay(Effect.logWarning(error.message), "30 seconds"))),
-      Effect.repeat(Schedule.spaced(POLL))
-    )
+    /** Until the project has a memory there is nothing to do, and nothing to say. */
+    const persistently = (work: Effect.Effect<unknown, RickError>): Effect.Effect<unknown> =>
+      work.pipe(
+        Effect.catch((error) =>
+          error._tag === "Refused"
+            ? Effect.logDebug(error.message)
+            : Effect.delay(Effect.logWarning(error.message), "30 seconds")
+        ),
+        Effect.repeat(Schedule.spaced(POLL))
+      )
 
-  const watchFiles = Effect.gen(function* () {
-    const project = yield* Project
-    const recorder = yield* Recorder
-    if (yield* memories.claimWatch(project)) yield* Stream.runForEach(watch(project.checkout), recorder.record)
-  }).pipe(Effect.scoped)
+    const watchFiles = Effect.gen(function* () {
+      const project = yield* Project
+      const recorder = yield* Recorder
+      if (yield* memories.claimWatch(project)) yield* Stream.runForEach(watch(project.checkout), recorder.record)
+    }).pipe(Effect.scoped)
 
-  const close = Effect.gen(function* () {
-    const store = yield* MemoryStore
-    const sessions = yield* store.sessions.list(100, { open: true })
-    for (const { id } of sessions) yield* store.transaction(closeSession(id))
-    yield* Effect.timeoutOption(Stream.runDrain(drain), LONGEST_CLOSE)
-    return { closed: yield* Effect.forEach(sessions, (session) => sessionView({ ...session, closed: true })), backlog: (yield* backlog).waiting }
-  })
-
-  return {
-    init: Effect.fnUntraced(function* ({ anywhere, description, name, project, provider, ...models }) {
-      const variables = yield* Context.get(surroundings, Settings).variables
-      if (provider === undefined && Object.values(models).some(Boolean)) return yield* new Refused({ message: "A model or URL needs its provider. Add --provider." })
-      const choice = provider === undefined ? undefined : yield* Effect.fromResult(chooseProvider({ provider, ...models }, variables))
-      return yield* inProject(project, setUp({ name, description, choice }), anywhere ? "anywhere" : "in-git")
-    }),
-    briefing: ({ focus, project }) => inProject(project, brief(focus)),
-    search: ({ all, before: bound, intent, limit, project, query }) => {
-      const before = bound === undefined ? undefined : parseTime(bound)
-      if (bound !== undefined && before === undefined) return new Refused({ message: `${badTime("before", bound)}.` })
-      return Effect.map(upToDate(project, find(query, { all, before, intent }, limit)), ({ chunks, note }) => ({ results: chunks.map(hitOf), note }))
-    },
-    ask: ({ project, question }) => upToDate(project, ask(question)),
-    decide: ({ project, ...decision }) => inProject(project, decide(decision), "in-git"),
-    link: ({ project, ...edge }) => upToDate(project, link(edge)),
-    insights: ({ mode, project }) => upToDate(project, insights(mode)),
-    record: ({ project, turn }) => inProject(project, record(turn), "in-git"),
-    close: ({ project }) => upToDate(project, close),
-    drain: ({ project }) => streamIn(project, Stream.unwrap(Effect.as(catchUp, drain))),
-    import: ({ file, project }) =>
-      existsSync(file) ? streamIn(project, importFile(file), "anywhere") : Stream.fail(new Refused({ message: `There is no file ${file}. Check the path.` })),
-    export: ({ project }) => streamIn(project, exportAll),
-    forget: ({ project, ...what }) => {
-      if (what.ids.length === 0 && !what.session && !what.text?.trim() && !what.everything) {
-        return new Refused({ message: "Say what to forget: chunk ids, --session, --text or --all." })
+    const close = Effect.gen(function* () {
+      const store = yield* MemoryStore
+      const sessions = yield* store.sessions.list(100, { open: true })
+      for (const { id } of sessions) yield* store.transaction(closeSession(id))
+      yield* Effect.timeoutOption(Stream.runDrain(drain), LONGEST_CLOSE)
+      return {
+        closed: yield* Effect.forEach(sessions, (session) => sessionView({ ...session, closed: true })),
+        backlog: (yield* backlog).waiting
       }
-      return upToDate(project, MemoryStore.use((store) => store.erase({ ...what, text: what.text?.trim() || undefined })))
-    },
-    prune: ({ days = KEPT_DAYS, project }) =>
-      upToDate(project, Effect.flatMap(Clock.currentTimeMillis, (now) => MemoryStore.use((store) => Effect.all({ turns: store.turns.expire(now - days * DAY) })))),
-    status: ({ project }) => upToDate(project, status),
-    sessions: ({ limit, project }) => upToDate(project, Effect.flatMap(MemoryStore.use((store) => store.sessions.list(limit)), Effect.forEach(sessionView))),
-    graph: ({ limit, project }) => upToDate(project, graph(limit)),
-    attend: ({ project, watch: shouldWatch }) => {
-      // Opened afresh for each batch, so that a change of provider takes effect.
-      const queue = Effect.repeat(upToDate(project, deepen), { while: (finished) => finished > 0 })
-      const keepUp = (duty: string, work: Effect.Effect<unknown, RickError>): Effect.Effect<unknown> =>
-        FiberMap.run(attended, `${duty} ${project}`, Effect.provideService(persistently(work), References.MinimumLogLevel, logLevel), { onlyIfMissing: true })
-      return Effect.asVoid(Effect.andThen(keepUp("queue", queue), shouldWatch ? keepUp("watch", inProject(project, watchFiles)) : Effect.void))
+    })
+
+    return {
+      init: Effect.fnUntraced(function* ({ anywhere, description, name, project, provider, ...models }) {
+        const variables = yield* Context.get(surroundings, Settings).variables
+        if (provider === undefined && Object.values(models).some(Boolean))
+          return yield* new Refused({ message: "A model or URL needs its provider. Add --provider." })
+        const choice =
+          provider === undefined
+            ? undefined
+            : yield* Effect.fromResult(chooseProvider({ provider, ...models }, variables))
+        return yield* inProject(project, setUp({ name, description, choice }), anywhere ? "anywhere" : "in-git")
+      }),
+      briefing: ({ focus, project }) => inProject(project, brief(focus)),
+      search: ({ all, before: bound, intent, limit, project, query }) => {
+        const before = bound === undefined ? undefined : parseTime(bound)
+        if (bound !== undefined && before === undefined) return new Refused({ message: `${badTime("before", bound)}.` })
+        return Effect.map(upToDate(project, find(query, { all, before, intent }, limit)), ({ chunks, note }) => ({
+          results: chunks.map(hitOf),
+          note
+        }))
+      },
+      ask: ({ project, question }) => upToDate(project, ask(question)),
+      decide: ({ project, ...decision }) => inProject(project, decide(decision), "in-git"),
+      link: ({ project, ...edge }) => upToDate(project, link(edge)),
+      insights: ({ mode, project }) => upToDate(project, insights(mode)),
+      record: ({ project, turn }) => inProject(project, record(turn), "in-git"),
+      close: ({ project }) => upToDate(project, close),
+      drain: ({ project }) => streamIn(project, Stream.unwrap(Effect.as(catchUp, drain))),
+      import: ({ file, project }) =>
+        existsSync(file)
+          ? streamIn(project, importFile(file), "anywhere")
+          : Stream.fail(new Refused({ message: `There is no file ${file}. Check the path.` })),
+      export: ({ project }) => streamIn(project, exportAll),
+      forget: ({ project, ...what }) => {
+        if (what.ids.length === 0 && !what.session && !what.text?.trim() && !what.everything) {
+          return new Refused({ message: "Say what to forget: chunk ids, --session, --text or --all." })
+        }
+        return upToDate(
+          project,
+          MemoryStore.use((store) => store.erase({ ...what, text: what.text?.trim() || undefined }))
+        )
+      },
+      prune: ({ days = KEPT_DAYS, project }) =>
+        upToDate(
+          project,
+          Effect.flatMap(Clock.currentTimeMillis, (now) =>
+            MemoryStore.use((store) => Effect.all({ turns: store.turns.expire(now - days * DAY) }))
+          )
+        ),
+      status: ({ project }) => upToDate(project, status),
+      sessions: ({ limit, project }) =>
+        upToDate(
+          project,
+          Effect.flatMap(
+            MemoryStore.use((store) => store.sessions.list(limit)),
+            Effect.forEach(sessionView)
+          )
+        ),
+      graph: ({ limit, project }) => upToDate(project, graph(limit)),
+      attend: ({ project, watch: shouldWatch }) => {
+        // Opened afresh for each batch, so that a change of provider takes effect.
+        const queue = Effect.repeat(upToDate(project, deepen), { while: (finished) => finished > 0 })
+        const keepUp = (duty: string, work: Effect.Effect<unknown, RickError>): Effect.Effect<unknown> =>
+          FiberMap.run(
+            attended,
+            `${duty} ${project}`,
+            Effect.provideService(persistently(work), References.MinimumLogLevel, logLevel),
+            { onlyIfMissing: true }
+          )
+        return Effect.asVoid(
+          Effect.andThen(
+            keepUp("queue", queue),
+            shouldWatch ? keepUp("watch", inProject(project, watchFiles)) : Effect.void
+          )
+        )
+      }
     }
-  }
-})
+  })

@@ -4,7 +4,8 @@ import { RickError } from "../../domain/errors.ts"
 
 export const required = (description: string): Schema.String => Schema.String.annotate({ description })
 
-export const text = (description: string): Schema.optionalKey<Schema.String> => Schema.optionalKey(required(description))
+export const text = (description: string): Schema.optionalKey<Schema.String> =>
+  Schema.optionalKey(required(description))
 
 export const count = (minimum: number, maximum: number, description: string): Schema.optionalKey<Schema.Int> =>
   Schema.optionalKey(Schema.Int.check(Schema.isBetween({ minimum, maximum })).annotate({ description }))

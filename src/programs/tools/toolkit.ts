@@ -21,7 +21,14 @@ export interface Tools {
   readonly handle: Toolkit.WithHandler<typeof AllTools.tools>["handle"]
 }
 
-export const toolsFor = Effect.fnUntraced(function* ({ caller, memoryOnly, where }: ToolOptions): Effect.fn.Return<Tools, never, Api | MemoryApi> {
-  const { handle, tools } = yield* Effect.provideContext(AllTools, Context.merge(yield* runHandlers(caller), yield* memoryHandlers(where)))
+export const toolsFor = Effect.fnUntraced(function* ({
+  caller,
+  memoryOnly,
+  where
+}: ToolOptions): Effect.fn.Return<Tools, never, Api | MemoryApi> {
+  const { handle, tools } = yield* Effect.provideContext(
+    AllTools,
+    Context.merge(yield* runHandlers(caller), yield* memoryHandlers(where))
+  )
   return { handle, offered: Object.values(tools).filter(({ name }) => !memoryOnly || name in MemoryTools.tools) }
 })

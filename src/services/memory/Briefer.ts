@@ -11,4 +11,7 @@ export interface BriefingRequest {
 }
 
 /** Tells an agent what it should know before it starts, in at most 8,000 characters and without calling a model. */
-export class Briefer extends Context.Service<Briefer, { brief(request: BriefingRequest): Effect.Effect<string, StoreFailed> }>()("rick/Briefer") {}
+export class Briefer extends Context.Service<
+  Briefer,
+  { brief(request: BriefingRequest): Effect.Effect<string, StoreFailed> }
+>()("rick/Briefer") {}

@@ -14,7 +14,10 @@ export class Memories extends Context.Service<
   Memories,
   {
     /** Without `create`, a project that has no memory is refused with a list of those that do. */
-    open(project: Project["Service"], create?: boolean): Effect.Effect<Context.Context<Memory>, Refused | StoreFailed, Scope.Scope>
+    open(
+      project: Project["Service"],
+      create?: boolean
+    ): Effect.Effect<Context.Context<Memory>, Refused | StoreFailed, Scope.Scope>
     /** Whether this process is now the one that watches the project's files. It stays so until the scope closes or it dies. */
     claimWatch(project: Project["Service"]): Effect.Effect<boolean, never, Scope.Scope>
   }

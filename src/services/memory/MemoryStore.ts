@@ -46,7 +46,10 @@ export interface Turns {
   lastEpisode(session: string): Io<ReadonlyArray<Turn>>
   /** Of every session, oldest first. */
   between(from: number, to: number, kinds: ReadonlyArray<Turn["kind"]>): Io<ReadonlyArray<Turn>>
-  page(after: number, limit: number): Io<ReadonlyArray<Turn & { readonly seq: number; readonly episode: string | undefined }>>
+  page(
+    after: number,
+    limit: number
+  ): Io<ReadonlyArray<Turn & { readonly seq: number; readonly episode: string | undefined }>>
   /** Deletes normalised turns. Returns how many. */
   expire(before: number): Io<number>
 }
@@ -63,7 +66,10 @@ export interface Chunks {
   put(chunks: ReadonlyArray<Chunk>): Io<ReadonlyArray<string>>
   /** In the order asked for, leaving out those that do not exist. */
   get(ids: ReadonlyArray<string> | ReadonlyArray<number>): Io<ReadonlyArray<StoredChunk>>
-  update(id: string, change: { readonly state?: State; readonly summary?: string; readonly weight?: number; readonly at?: number }): Io
+  update(
+    id: string,
+    change: { readonly state?: State; readonly summary?: string; readonly weight?: number; readonly at?: number }
+  ): Io
   /** Active ones, the latest or the weightiest first. */
   top(kind: Kind, by: "at" | "weight", limit: number): Io<ReadonlyArray<StoredChunk>>
   /** Oldest first. */
@@ -99,7 +105,11 @@ export interface Jobs {
   claim(stage: Stage, limit: number, now: number): Io<ReadonlyArray<StoredChunk>>
   finish(stage: Stage, chunks: ReadonlyArray<StoredChunk>): Io
   /** Gives them back. With an error, they are due again after a wait that grows with each failure. */
-  release(stage: Stage, chunks: ReadonlyArray<StoredChunk>, failure?: { readonly error: string; readonly now: number }): Io
+  release(
+    stage: Stage,
+    chunks: ReadonlyArray<StoredChunk>,
+    failure?: { readonly error: string; readonly now: number }
+  ): Io
   /** Makes those that are waiting after a failure due now. */
   readonly hurry: Io
   backlog(stage: Stage): Io<Backlog>
@@ -128,7 +138,13 @@ export class MemoryStore extends Context.Service<
     /** The project's own settings and counters. */
     get(key: string): Io<string | undefined>
     set(key: string, value: string): Io
-    readonly counts: Io<{ readonly chunks: number; readonly turns: number; readonly sessions: number; readonly edges: number; readonly vectors: number }>
+    readonly counts: Io<{
+      readonly chunks: number
+      readonly turns: number
+      readonly sessions: number
+      readonly edges: number
+      readonly vectors: number
+    }>
     /** Erases chunks and the turns behind them, from the disk itself. Returns how many of each. */
     erase(what: Erasure): Io<{ readonly chunks: number; readonly turns: number }>
   }

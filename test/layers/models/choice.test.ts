@@ -17,7 +17,7 @@ it.each([
   ],
   [
     { provider: "anthropic", url: "https://proxy.invalid/Models/" },
-    { name: "anthropic", url: "https://proxy.invalid/Models" }
+    { name: "anthropic", url: "https://proxy.invalid/Models", local_embeddings: true }
   ],
   [
     { provider: "HTTP://localhost:11434", embedding_model: "e" },

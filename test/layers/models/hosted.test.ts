@@ -109,7 +109,7 @@ describe("keys and addresses", () => {
   it.each([
     [{ name: "local" }, undefined],
     [{ name: "agent" }, "agent"],
-    [{ name: "anthropic" }, "anthropic:claude-haiku-5-5"],
+    [{ name: "anthropic", local_embeddings: true }, "anthropic:claude-haiku-5-5"],
     [{ name: "compatible", url: "https://models.invalid/v1" }, undefined]
   ])("embeds locally for %j", async (choice, chatModel) => {
     const { chat, embedder } = await modelsOf(choice, { ...FAKE_KEYS, VOYAGE_API_KEY: "" })
