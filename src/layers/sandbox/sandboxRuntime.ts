@@ -8,6 +8,7 @@ import type { Driver } from "./driver.ts"
 export const sandboxRuntime: Driver = {
   wrap: (program, { hidden, masked, ports, readable, writable }, scratch) =>
     Effect.try(() => {
+      const cli = createRequire(import.meta.url).resolve("@anthropic-ai/sandbox-runtime/dist/cli.js")
       const temporary = join(scratch, "tmp")
       const settings = {
         // Seatbelt has no private loopback: letting tests listen would also open every local port, so only granted ones are.
@@ -19,14 +20,14 @@ export const sandboxRuntime: Driver = {
         },
         filesystem: {
           denyRead: [...hidden, ...masked],
-          allowRead: [...readable, ...writable, temporary],
+          // The package runs a helper of its own inside the sandbox, and may be installed somewhere hidden.
+          allowRead: [join(cli, "../.."), ...readable, ...writable, temporary],
           allowWrite: [...writable, temporary],
           denyWrite: [join(program.cwd, ".git")]
         }
       }
       mkdirSync(temporary)
       writeFileSync(join(scratch, "settings.json"), JSON.stringify(settings))
-      const cli = createRequire(import.meta.url).resolve("@anthropic-ai/sandbox-runtime/dist/cli.js")
       // HOME is forbidden rather than empty here, so caches go to the scratch directory and git does not look there.
       const redirections = [
         "GIT_CONFIG_GLOBAL=/dev/null",
