@@ -1,11 +1,11 @@
 // A user who has the real Claude Code. It only ever runs with a made-up environment, a scratch HOME and a dummy key,
 // in a network namespace that has nothing but loopback, where the model server and Rick's server also live.
-import { execFile, spawn } from "node:child_process"
-import { once } from "node:events"
+import { execFile } from "node:child_process"
 import { mkdirSync } from "node:fs"
 import { join } from "node:path"
 import { onTestFinished } from "vitest"
 import { binary, newUser } from "../../support/user.ts"
+import { startModel } from "./namespace.ts"
 import { program, tool } from "./programs.ts"
 
 /** What every reply of the model costs. */
@@ -38,34 +38,21 @@ const callOf = ({ messages, tools = [] }) => {
   }
 }
 
-const startModel = async (script, calls) => {
-  const command = [process.execPath, "--experimental-strip-types", join(import.meta.dirname, "modelServer.ts")]
-  const server = spawn(
-    program("unshare"),
-    ["--map-root-user", "--net", "/bin/sh", "-c", '"$0" link set lo up && exec "$@"', program("ip"), ...command],
-    { env: {}, stdio: ["ignore", "inherit", "inherit", "ipc"] }
-  )
-  onTestFinished(() => void server.kill())
-  const [{ port }] = await once(server, "message")
-  server.on("message", ({ body, id }) => {
-    const call = callOf(body)
-    calls.push(call)
-    const reply = script(call)[call.results.length]
-    if (reply) server.send({ id, reply: { usage: USAGE, ...reply } })
-  })
-  return { pid: server.pid, port }
-}
-
 /** `script` gives all the model's replies to a prompt, in order. Where they run out, the model never answers. */
 export const claudeUser = async (script, variables = {}) => {
   const user = newUser()
   const calls = []
-  const model = await startModel(script, calls)
+  const model = await startModel((body) => {
+    const call = callOf(body)
+    calls.push(call)
+    const reply = script(call)[call.results.length]
+    return reply && { usage: USAGE, ...reply }
+  })
   const env = {
     ...user.env,
     TMPDIR: join(user.root, "tmp"),
     RICK_CLAUDE_BIN: tool(`claude/node_modules/@anthropic-ai/claude-code-linux-${process.arch}/claude`),
-    ANTHROPIC_BASE_URL: `http://127.0.0.1:${model.port}`,
+    ANTHROPIC_BASE_URL: model.url,
     ANTHROPIC_API_KEY: "dummy",
     DISABLE_AUTOUPDATER: "1",
     DISABLE_TELEMETRY: "1",
@@ -74,7 +61,7 @@ export const claudeUser = async (script, variables = {}) => {
   }
   mkdirSync(env.TMPDIR)
 
-  const inside = [`--target=${model.pid}`, "--user", "--net", "--preserve-credentials", process.execPath, binary]
+  const inside = [...model.inside, process.execPath, binary]
   const rick = (...args) =>
     new Promise((resolve) =>
       execFile(program("nsenter"), [...inside, ...args], { cwd: user.root, env }, (error, stdout, stderr) =>

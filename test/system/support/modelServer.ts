@@ -1,7 +1,8 @@
-// A program that speaks Anthropic's Messages API on loopback, and asks its parent process what to reply.
+// A program that speaks the agents' model APIs on loopback, and asks its parent process what to reply.
 import { randomUUID } from "node:crypto"
 import { createServer } from "node:http"
 import { json } from "node:stream/consumers"
+import { chatCompletions, generateContent, responses } from "./modelDialects.ts"
 
 const waiting = new Map()
 process.on("message", ({ id, reply }) => waiting.get(id)(reply)).on("disconnect", () => process.exit())
@@ -42,8 +43,17 @@ const eventsOf = ({ input, text, tool, usage }, model) => [
   { type: "message_stop" }
 ]
 
+/** By the last word of the request's path. */
+const DIALECTS = {
+  messages: eventsOf,
+  responses,
+  completions: chatCompletions,
+  streamGenerateContent: generateContent
+}
+
 const server = createServer(async (request, response) => {
-  if (request.url.split("?")[0] !== "/v1/messages") return void response.writeHead(404).end()
+  const dialect = DIALECTS[/(\w+)(\?|$)/.exec(request.url)?.[1]]
+  if (request.method !== "POST" || !dialect) return void response.writeHead(404).end()
   const body = await json(request)
   const reply = await ask(body)
   if (reply.error) {
@@ -51,8 +61,8 @@ const server = createServer(async (request, response) => {
     return void response.end(JSON.stringify({ type: "error", error: reply.error }))
   }
   response.writeHead(200, { "content-type": "text/event-stream" })
-  for (const event of eventsOf(reply, body.model))
-    response.write(`event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`)
+  for (const event of dialect(reply, body.model))
+    response.write(`${event.type ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`)
   response.end()
 })
 server.listen(0, "127.0.0.1", () => process.send({ port: server.address().port }))

@@ -46,7 +46,8 @@ const turnsOf = ({ agent }: TranscriptFormat, { cwd, id, steps }: Conversation, 
   const start = resolve(root, cwd)
   // The conversation may have been in another worktree, or on another machine.
   const project = locateProject(start)
-  const checkout = project?.root === root ? project.checkout : within(root, start) === undefined ? start : root
+  const isSame = project !== undefined && project.root === locateProject(root)?.root
+  const checkout = isSame ? project.checkout : within(root, start) === undefined ? start : root
   const fileOf = (path: string): string | undefined => within(checkout, resolve(start, path))
   let latest = steps.find(({ at }) => at > 0)?.at ?? 0
   const turns = steps.flatMap(({ activity, ...step }) => {
