@@ -6,11 +6,13 @@ import { join } from "node:path"
 import { promisify } from "node:util"
 import { build } from "rolldown"
 import { afterAll, describe, expect, it, onTestFinished } from "vitest"
-import config from "../../../rolldown.config.js"
+import configs from "../../../rolldown.config.js"
 import { localEmbedder } from "../../../src/layers/models/localEmbedder.ts"
 import { cosine } from "../../support/fakeProviders.ts"
 import { packageDir, scratch, writeFiles } from "../../support/scratch.ts"
 import { failureOf } from "./models.ts"
+
+const [config] = configs
 
 const open = (idle) => {
   const scope = Scope.makeUnsafe()
