@@ -23,9 +23,7 @@ export default defineConfig([
       format: "cjs",
       dynamicImportInCjs: false,
       minify: true,
-      comments: false,
-      // Redaction uses it, and Node 18 lacks it.
-      intro: "Array.prototype.toSorted ??= function (order) { return [...this].sort(order) };"
+      comments: false
     }
   },
   { ...shared, input: "src/programs/hook/opencodePlugin.ts", output: { file: "dist/opencode.js", comments: false } }

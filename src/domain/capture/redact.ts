@@ -82,7 +82,8 @@ const secretsIn = (content: string): ReadonlyArray<Range> => {
   for (const pattern of patterns) {
     for (const match of content.matchAll(pattern)) if (match.indices?.[1]) found.push(match.indices[1])
   }
-  return found.toSorted((a, b) => a[0] - b[0])
+  // Not toSorted, because the hook runs on Node 18.
+  return found.sort((a, b) => a[0] - b[0])
 }
 
 export const redact = (text: string): string => {

@@ -84,7 +84,14 @@ const sectionsOf = ({ chunks, lastSession, now, relevance }: Material): Readonly
       share: 600
     },
     { title: "Decisions in force", items: best(14, ({ kind }) => kind === "decision"), share: 1400 },
-    { title: "Learnings", items: best(8, ({ kind }) => kind === "learning"), share: 1200 },
+    {
+      title: "Learnings",
+      items: [
+        ...best(8, (each) => each.kind === "learning" && each.source !== "scanner"),
+        ...best(5, (each) => each.kind === "learning" && each.source === "scanner")
+      ].toSorted((a, b) => worth(b) - worth(a)),
+      share: 1200
+    },
     { title: "Related to the work at hand", items: best(5, isBackground), share: 600 },
     { title: "Worth a look", items: best(4, ({ kind }) => kind === "insight" || kind === "todo"), share: 200 }
   ]

@@ -10,7 +10,7 @@ import { diff, events, find, logs, status } from "./inspect.ts"
 import { memory } from "./memory.ts"
 import { type Exit, root } from "./root.ts"
 import { run, wait } from "./run.ts"
-import { demo, mcp, serve, type ServerOptions, stop } from "./server.ts"
+import { demo, hook, mcp, serve, type ServerOptions, stop } from "./server.ts"
 import { workflows } from "./workflows.ts"
 
 const BAD_INPUT = 2
@@ -47,6 +47,7 @@ export const main = Effect.fnUntraced(function* <R, I>(args: ReadonlyArray<strin
     workflows,
     init(processes.init),
     memory,
+    hook,
     mcp,
     serve(processes.serve),
     stop,

@@ -1,6 +1,6 @@
 /** Commands that are whole processes: `serve`, `mcp` and `demo`, and `stop`. `app` supplies and lazily loads their layers. */
 import { Effect } from "effect"
-import { Command, Flag } from "effect/cli"
+import { Argument, Command, Flag } from "effect/cli"
 import { join, resolve } from "node:path"
 import { type Address, DEFAULT_ADDRESS, parseAddress } from "../../domain/api/server.ts"
 import type { Refused } from "../../domain/errors.ts"
@@ -77,3 +77,8 @@ export const demo = <E, R>(start: Effect.Effect<void, E, R>): Command.Command<"d
   Command.make("demo", {}, () => start).pipe(
     Command.withDescription("Watch a run on a small sample project, with a scripted agent")
   )
+
+/** Only for `--help`: with an agent's name, `main.ts` runs the hook before any of this is loaded. */
+export const hook = Command.make("hook", {
+  agent: Argument.Literals("agent", ["claude", "codex", "gemini", "opencode"])
+}).pipe(Command.withDescription("Record one hook payload from stdin. `init` registers this for you"))
