@@ -10,12 +10,12 @@ import { resolveWorkflow } from "../../src/domain/workflow/resolve.ts"
 export const handlers = new Map(
   Object.entries({
     workspace: { role: "plain" },
-    developer: { role: "edit", persona: "developer", needs: "workspace" },
+    developer: { hint: true, role: "edit", persona: "developer", needs: "workspace" },
     reviewer: { role: "judge", persona: "reviewer" },
     qa: { role: "judge", persona: "qa" },
     persona: { persona: "reviewer" },
     run: {},
-    task: {},
+    task: { hint: true },
     committer: { role: "commit" }
   })
 )

@@ -1,5 +1,7 @@
 /** What an agent is told. The parts that stay the same come first, so that providers can cache them. */
+import { isStanding } from "../review/ledger.ts"
 import { describeFinding, type Judgement } from "../review/verdict.ts"
+import { owesHint } from "../run/ready.ts"
 import type { Run, StepState } from "../run/run.ts"
 import { clip, fenced } from "../text.ts"
 import type { Step } from "../workflow/definition.ts"
@@ -12,6 +14,8 @@ export const DIFF_BUDGET = 120_000
 export interface Change {
   readonly stat: string
   readonly patch: string
+  /** The patch holds only what changed since this judge last looked. */
+  readonly isIncrement?: boolean
   /** Changed files that are tests, or that decide what the checks run. */
   readonly sensitive: ReadonlyArray<string>
   /** New files that are in the workspace and, being ignored, not in the change. */
@@ -34,13 +38,24 @@ const VERDICT_FORMAT = `You cannot change files, and must not try. End your answ
 
 {"verdict": "<pass or fail>", "summary": "<one sentence>", "findings": [{"severity": "<critical, major or minor>", "file": "<path>", "line": 1, "description": "<what is wrong, and what would fix it>"}]}
 
-A critical or major finding sends the work back. Minor findings are reported and do not.`
+A critical or major finding sends the work back. Minor findings are reported and do not. To repeat an open finding, give it its "id"; one that you leave out is resolved.`
 
 const EDIT_FORMAT = `Edit the files in the current directory. Do not commit, stage or switch branches: whatever is in the files when you finish is the change, so delete your scratch files. After you change a manifest, its lock file is updated for you.
+
+If a finding is mistaken, say so on a line of its own: Disputed <its id>: <why>
 
 End your answer with a short account of what you changed and checked, and then this line, worded like the project's recent commits:
 
 ${SUBJECT_LINE} <at most 72 characters>`
+
+const HINT_FORMAT = `Do not do the task yet, and change no file. Look at what it involves, then end your answer with one JSON object:
+
+{"confidence": <from 0 to 1: that you understand the task and can do it>, "plan": "<what you will do, step by step>", "blockers": ["<a question that only a person can answer; usually there are none>"]}`
+
+const JOB_FORMAT = {
+  read: "You cannot change files. Your answer goes straight to the person who asked.",
+  edit: "Edit the files in the current directory, and do not commit. End with a short account of what you changed and checked."
+}
 
 export const ASK_AGAIN =
   "Your last answer held no readable verdict. Answer again, and end with the JSON object described above."
@@ -63,11 +78,23 @@ const openFeedback = ({ feedback, tree }: Run): ReadonlyArray<Judgement> => {
   return open.filter((each, index) => open.findLastIndex(({ persona }) => persona === each.persona) === index)
 }
 
-const changeSections = ({ ignored, patch, sensitive, stat }: Change): ReadonlyArray<string> => [
+const ownFindings = ({ findings }: Run, step: StepState): string | undefined => {
+  const open = findings.filter((each) => each.persona === step.id && isStanding(each))
+  const lines = open.map(
+    (each) =>
+      `- ${describeFinding(each)}${each.dispute === undefined ? "" : `\n  The developer disputes this: ${each.dispute}`}`
+  )
+  return lines.length > 0 ? fenced(clip(lines.join("\n"), FEEDBACK_BUDGET)) : undefined
+}
+
+const changeSections = ({ ignored, isIncrement, patch, sensitive, stat }: Change): ReadonlyArray<string> => [
   ...section(
     "The change",
     [
       fenced(clip(stat, 8000)),
+      ...(isIncrement
+        ? ["That is the whole change. You have judged most of it. This is what changed since then:"]
+        : []),
       fenced(clip(patch, DIFF_BUDGET), "diff"),
       ...(patch.length > DIFF_BUDGET
         ? ["The diff is cut short. Read the files that it leaves out before you answer."]
@@ -105,11 +132,19 @@ export const promptFor = ({ change, commands = [], inputs, persona, run, step }:
     ...(change ? changeSections(change) : []),
     ...(judges
       ? section(
-          "Your last findings: check that they are fixed, and that the fixes broke nothing",
-          describe(run.feedback.filter((each) => each.persona === step.id).slice(-1))
+          "Your open findings: check that they are fixed, and that the fixes broke nothing",
+          ownFindings(run, step)
         )
       : section("Feedback to resolve: the earlier work is already in the files", describe(openFeedback(run)))),
     ...section("Guidance from the person running this", guidance.map(({ content }) => fenced(content)).join("\n\n")),
-    ...section("How to answer", format[step.role])
+    ...section("Your approved plan", step.intention && fenced(step.intention.plan)),
+    ...section(
+      "How to answer",
+      owesHint(step)
+        ? HINT_FORMAT
+        : run.plan.job && step.role === "plain"
+          ? JOB_FORMAT[run.plan.job.access]
+          : format[step.role]
+    )
   ].join("\n\n")
 }

@@ -1,9 +1,10 @@
 /** The light normalizer's view of a session: a prompt, what was done about it, and how it ended. No model is needed. */
 import type { Turn } from "../capture/turn.ts"
+import { errorLine } from "../review/excerpt.ts"
 import { clip, headline } from "../text.ts"
 import type { Chunk, Draft } from "./chunk.ts"
 import { intentOf } from "./classify.ts"
-import { errorLine, isLookup } from "./learning.ts"
+import { isLookup } from "./learning.ts"
 
 const MOST_TURNS = 60
 export const IDLE_MS = 30 * 60_000

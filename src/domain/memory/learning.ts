@@ -1,6 +1,6 @@
 /** A command that fails is an open issue. When it later passes, what was done in between is a learning. */
 import type { Turn } from "../capture/turn.ts"
-import { excerpt } from "../review/excerpt.ts"
+import { errorLine, excerpt } from "../review/excerpt.ts"
 import { clip, headline } from "../text.ts"
 import type { Chunk, Draft } from "./chunk.ts"
 
@@ -17,18 +17,6 @@ export const isLookup = (command: string): boolean =>
   /^(ls|cat|head|tail|grep|rg|find|fd|which|pwd|wc|diff|test|\[|stat|file|tree|ps|pgrep|sed -n|command -v|git (status|diff|log|show|grep|branch|blame|rev-parse|ls-files))(\s|$)/.test(
     commandKey(command)
   ) && !/&&|;/.test(commandKey(command))
-
-const TELLING = [
-  /\w(Error|Exception)\b|\berror(\[\w+\]| TS\d+)?:|panicked at|not found|No such file/i,
-  /^\s*(not ok|FAIL|✖|×)|\b(errors?|fail(ed|ure)?|fatal|cannot|denied|missing|expected)\b/i,
-  /^(?!Exit code \d+$).*\p{L}/u
-]
-
-/** The one line of a failure's output that says most. */
-export const errorLine = (output: string): string => {
-  const lines = output.split("\n").filter((line) => !/^\s*(>|at |\$ |throw )/.test(line))
-  return headline(TELLING.map((sign) => lines.find((line) => sign.test(line))).find(Boolean) ?? "no output", 160)
-}
 
 export const issueKey = (command: string): string => `issue:${commandKey(command)}`
 

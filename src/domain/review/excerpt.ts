@@ -1,4 +1,5 @@
 /** Picks the part of a long log that shows what went wrong. */
+import { headline } from "../text.ts"
 
 /** Most telling first, so that a flood of warnings cannot crowd out the failure. */
 const signs: ReadonlyArray<RegExp> = [
@@ -47,4 +48,16 @@ export const excerpt = (log: string, budget = 6000): string => {
     .toSorted((a, b) => a - b)
     .map((index) => `${index > 0 && !kept.has(index - 1) ? "[…]\n" : ""}${lines[index]}`)
     .join("\n")
+}
+
+const TELLING = [
+  /\w(Error|Exception)\b|\berror(\[\w+\]| TS\d+)?:|panicked at|not found|No such file/i,
+  /^\s*(not ok|FAIL|✖|×)|\b(errors?|fail(ed|ure)?|fatal|cannot|denied|missing|expected)\b/i,
+  /^(?!Exit code \d+$).*\p{L}/u
+]
+
+/** The one line of a failure's output that says most. */
+export const errorLine = (output: string): string => {
+  const lines = output.split("\n").filter((line) => !/^\s*(>|at |\$ |throw )/.test(line))
+  return headline(TELLING.map((sign) => lines.find((line) => sign.test(line))).find(Boolean) ?? "no output", 160)
 }

@@ -1,5 +1,6 @@
 /** Finds the verdict in a judge's answer. Whatever is in doubt is unreadable, and never a pass. */
 import { Option, Predicate, Schema } from "effect"
+import { type Candidate, lastObjectWith } from "./lastObject.ts"
 import { blocks, type Finding, type Verdict } from "./verdict.ts"
 
 const Said = Schema.Struct({
@@ -10,6 +11,7 @@ const Said = Schema.Struct({
       Schema.Array(
         Schema.Struct({
           description: Schema.String,
+          id: Schema.optional(Schema.Unknown),
           severity: Schema.optional(Schema.NullOr(Schema.String)),
           file: Schema.optional(Schema.NullOr(Schema.String)),
           line: Schema.optional(Schema.Unknown)
@@ -19,49 +21,7 @@ const Said = Schema.Struct({
   )
 })
 
-const parseJson = Schema.decodeUnknownOption(Schema.fromJsonString(Schema.Unknown))
 const decodeSaid = Schema.decodeUnknownOption(Said)
-
-/** Each unbalanced brace costs a scan to the end of the answer, so their number is bounded. */
-const MAX_FALSE_STARTS = 200
-
-/** The index after the brace that closes the one at `start`. */
-const endOfObject = (text: string, start: number): number | undefined => {
-  let depth = 0
-  let quoted = false
-  for (let index = start; index < text.length; index++) {
-    const char = text[index]
-    if (quoted && char === "\\") index++
-    else if (char === '"') quoted = !quoted
-    else if (!quoted && char === "{") depth++
-    else if (!quoted && char === "}" && --depth === 0) return index + 1
-  }
-  return undefined
-}
-
-interface Candidate {
-  readonly value: unknown
-  readonly before: string
-  readonly after: string
-}
-
-const lastCandidate = (text: string): Candidate | undefined => {
-  const opening = /\{\s*"/g
-  let last: Candidate | undefined
-  let falseStarts = 0
-  for (let match = opening.exec(text); match !== null; match = opening.exec(text)) {
-    const end = endOfObject(text, match.index)
-    const value = end === undefined ? undefined : Option.getOrUndefined(parseJson(text.slice(match.index, end)))
-    if (end === undefined || value === undefined) {
-      if (++falseStarts > MAX_FALSE_STARTS) return undefined
-      continue
-    }
-    opening.lastIndex = end
-    if (Predicate.hasProperty(value, "verdict"))
-      last = { value, before: text.slice(0, match.index), after: text.slice(end) }
-  }
-  return last
-}
 
 /** Whether the prose around a pass shows that it is quoted or taken back rather than meant. */
 const isDisowned = ({ after, before }: Candidate): boolean => {
@@ -81,6 +41,7 @@ const toFinding = (said: NonNullable<(typeof Said.Type)["findings"]>[number]): F
   const line = Predicate.isString(said.line) ? Number.parseInt(said.line, 10) : said.line
   return {
     severity: severity === "minor" || severity === "critical" ? severity : "major",
+    id: Predicate.isString(said.id) ? said.id : undefined,
     description: said.description,
     file: said.file ?? undefined,
     line: Predicate.isNumber(line) && Number.isSafeInteger(line) ? line : undefined
@@ -89,7 +50,7 @@ const toFinding = (said: NonNullable<(typeof Said.Type)["findings"]>[number]): F
 
 /** The last JSON object with a `verdict` key. Its findings have the last word: only minor ones let it pass. */
 export const readVerdict = (answer: string): Verdict | undefined => {
-  const candidate = lastCandidate(answer)
+  const candidate = lastObjectWith("verdict", answer)
   // A later verdict that does not parse may reverse the one that did.
   if (candidate === undefined || /\{\s*["']?verdict|["']verdict["']\s*:/.test(candidate.after)) return undefined
   const said = Option.getOrUndefined(decodeSaid(candidate.value))

@@ -2,6 +2,10 @@
 import { Schema } from "effect"
 
 export const Finding = Schema.Struct({
+  /** Given by the engine, and the same in every round that repeats it. */
+  id: Schema.optional(Schema.String),
+  /** The base commit fails in the same way. */
+  shared: Schema.optional(Schema.Boolean),
   severity: Schema.Literals(["critical", "major", "minor"]),
   description: Schema.String,
   file: Schema.optional(Schema.String),
@@ -35,5 +39,5 @@ export const failing = (summary: string, description: string): Verdict => ({
 
 export const blocks = (finding: Finding): boolean => finding.severity !== "minor"
 
-export const describeFinding = ({ description, file, line, severity }: Finding): string =>
-  `[${severity}] ${file === undefined ? "" : `${file}${line === undefined ? "" : `:${line}`}: `}${description}`
+export const describeFinding = ({ description, file, id, line, severity }: Finding): string =>
+  `[${id === undefined ? "" : `${id}, `}${severity}] ${file === undefined ? "" : `${file}${line === undefined ? "" : `:${line}`}: `}${description}`

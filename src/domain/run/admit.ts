@@ -1,16 +1,20 @@
-/** Which ready agent steps do start, given the width limit and spent quotas across all runs. Other steps always do. */
-import { backendOf } from "../settings/settings.ts"
+/** Which ready agent steps do start, and on which backend, given the width limit and spent quotas across all runs. */
+import { backendsOf } from "../settings/settings.ts"
 import { ready } from "./ready.ts"
-import { isOver, type Run, type StepState, type Wait } from "./run.ts"
+import { isOver, type Run, type StepState } from "./run.ts"
 
 /** What one run holds and wants. */
 export interface Demand {
   readonly running: number
-  readonly wanted: ReadonlyArray<{ readonly step: string; readonly backend: string | undefined }>
+  readonly wanted: ReadonlyArray<{ readonly step: string; readonly backends: ReadonlyArray<string | undefined> }>
   readonly width: number
-  readonly quotaWaits: ReadonlyArray<Wait>
+  /** What it has learned about spent quotas, which holds for every run. */
+  readonly resets: Run["resets"]
 }
 
+type Demands = ReadonlyMap<string, Demand>
+
+/** Steps that use no agent always start. */
 export const usesAgent = (step: StepState): boolean => step.persona !== undefined
 
 /** Nothing when the run neither holds nor wants an agent. */
@@ -22,32 +26,48 @@ export const demandOf = (run: Run, now: string): Demand | undefined => {
     running: agents.filter((step) => step.status === "running").length,
     wanted: ready(run, now)
       .filter(usesAgent)
-      .map((step) => ({ step: step.id, backend: backendOf(settings, step.id) })),
+      .map((step) => ({ step: step.id, backends: backendsOf(settings, step.id) })),
     width: settings.width,
-    quotaWaits: agents.flatMap((step) => (step.wait?.backend === undefined ? [] : [step.wait]))
+    resets: run.resets
   }
-  return demand.running + demand.wanted.length + demand.quotaWaits.length > 0 ? demand : undefined
+  return demand.running + demand.wanted.length + demand.resets.size > 0 ? demand : undefined
 }
 
-/** The steps to start, by run. Runs are served in the map's order, and what is left out stays queued. */
-export const admit = (
-  demands: ReadonlyMap<string, Demand>,
-  now: string
-): ReadonlyMap<string, ReadonlyArray<string>> => {
-  const all = [...demands.values()]
-  const spent = new Set(
-    all.flatMap(({ quotaWaits }) => quotaWaits.filter((wait) => wait.until > now).map((wait) => wait.backend))
-  )
-  let busy = all.reduce((sum, demand) => sum + demand.running, 0)
-  const admitted = new Map<string, ReadonlyArray<string>>()
+const spentQuotas = (demands: Demands, now: string): ReadonlyMap<string | undefined, string> =>
+  new Map([...demands.values()].flatMap(({ resets }) => [...resets].filter(([, until]) => until > now)))
+
+const running = (demands: Demands): number => [...demands.values()].reduce((sum, demand) => sum + demand.running, 0)
+
+/** By run, each step to start with its backend. Runs are served in the map's order, and what is left out stays queued. */
+export const admit = (demands: Demands, now: string): ReadonlyMap<string, ReadonlyMap<string, string | undefined>> => {
+  const spent = spentQuotas(demands, now)
+  let busy = running(demands)
+  const admitted = new Map<string, ReadonlyMap<string, string | undefined>>()
   for (const [run, { wanted, width }] of demands) {
-    const steps = wanted.filter(({ backend }) => !spent.has(backend)).slice(0, Math.max(0, width - busy))
-    if (steps.length === 0) continue
+    if (busy >= width) continue
+    const steps = wanted
+      .flatMap(({ backends, step }) =>
+        backends
+          .filter((backend) => !spent.has(backend))
+          .slice(0, 1)
+          .map((backend) => [step, backend] as const)
+      )
+      .slice(0, width - busy)
     busy += steps.length
-    admitted.set(
-      run,
-      steps.map(({ step }) => step)
-    )
+    if (steps.length > 0) admitted.set(run, new Map(steps))
   }
   return admitted
+}
+
+/** Why a run's ready steps have not been admitted. */
+export const whyQueued = (demands: Demands, run: string, now: string): string | undefined => {
+  const demand = demands.get(run)
+  const [first] = demand?.wanted ?? []
+  if (demand === undefined || first === undefined) return undefined
+  const spent = spentQuotas(demands, now)
+  if (first.backends.every((backend) => spent.has(backend))) {
+    return `${first.step} waits until ${first.backends.map((backend) => spent.get(backend)).toSorted()[0]} for the quota of ${first.backends.join(" or ")}`
+  }
+  const place = [...demands].filter(([, { wanted }]) => wanted.length > 0).findIndex(([id]) => id === run) + 1
+  return `${first.step} is queued for a free agent, in place ${place}, with ${running(demands)} of ${demand.width} at work`
 }

@@ -1,6 +1,8 @@
 /** What can be asked of a run: by a person, by the dispatcher, and by a step while it works. */
 import { Schema } from "effect"
 import type { Usage } from "../agent/usage.ts"
+import type { Hint } from "../review/hint.ts"
+import type { Dispute } from "../review/ledger.ts"
 import type { Verdict } from "../review/verdict.ts"
 import type { RunSettings } from "../settings/settings.ts"
 import type { Step } from "../workflow/definition.ts"
@@ -12,7 +14,8 @@ export const Control = Schema.Union([
   Schema.Struct({ type: Schema.Literal("pause"), reason: Text }),
   Schema.Struct({ type: Schema.Literal("resume") }),
   Schema.Struct({ type: Schema.Literal("cancel"), reason: Text }),
-  Schema.Struct({ type: Schema.Literal("retry") }),
+  Schema.Struct({ type: Schema.Literal("retry"), from: Text, backend: Text }),
+  Schema.Struct({ type: Schema.Literal("override"), reason: Schema.String, step: Text }),
   Schema.Struct({ type: Schema.Literal("guide"), content: Schema.String, target: Text, resume: Schema.Boolean }),
   Schema.Struct({ type: Schema.Literal("approve"), step: Text, guidance: Text }),
   Schema.Struct({ type: Schema.Literal("reject"), step: Text, action: Schema.Literals(["skip", "fail"]), reason: Text })
@@ -34,10 +37,12 @@ export interface Completion {
   readonly workspace?: string | undefined
   readonly commit?: { readonly branch: string; readonly commit: string } | undefined
   readonly add?: Addition | undefined
+  readonly disputes?: ReadonlyArray<Dispute> | undefined
 }
 
 export type Outcome =
   | Completion
+  | { readonly type: "hinted"; readonly hint: Hint }
   | { readonly type: "failed"; readonly error: string; readonly transient: boolean }
   | { readonly type: "waiting"; readonly wait: Wait }
   /** Only a person can clear the way. */
@@ -57,10 +62,22 @@ export interface Attempt {
   readonly attempt: number
 }
 
+/** How things stand now, read afresh for a command that lets the run go on. */
+export interface Present {
+  readonly settings?: RunSettings | undefined
+  /** What is in the workspace. */
+  readonly tree?: string | undefined
+}
+
 export type Command =
-  /** `settings` are the ones just read again, for a command that lets the run go on. */
-  | (Control & { readonly settings?: RunSettings | undefined })
+  | (Control & Present)
+  | { readonly type: "stalled"; readonly reason: string }
+  | { readonly type: "cleaned" }
   | ({ readonly type: "add" } & Addition)
-  | { readonly type: "start"; readonly steps: ReadonlyArray<string> }
+  | {
+      readonly type: "start"
+      readonly steps: ReadonlyArray<string>
+      readonly backends?: ReadonlyMap<string, string | undefined>
+    }
   | { readonly type: "finish"; readonly of: Attempt; readonly outcome: Outcome }
   | { readonly type: "note"; readonly of: Attempt; readonly note: Note }

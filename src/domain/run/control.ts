@@ -1,38 +1,89 @@
 /** What a person's commands mean for a run. A command whose aim is already met changes nothing. */
 import { Equal, Result } from "effect"
-import type { RunSettings } from "../settings/settings.ts"
 import { shortId, suggest } from "../text.ts"
-import type { Control } from "./commands.ts"
+import { upstream } from "../workflow/graph.ts"
+import { spentBudget } from "./budget.ts"
+import type { Control, Present } from "./commands.ts"
 import type { Fact } from "./events.ts"
 import { interruptAll } from "./facts.ts"
 import { needsApproval, unblocked } from "./ready.ts"
-import { isActive, isAtLimit, isOver, type Run, stepOf, stepsThatAre } from "./run.ts"
+import { adopt, mayAdopt, rewind } from "./revisit.ts"
+import { isActive, isAtLimit, isOver, type Run, type StepState, stepOf, stepsThatAre } from "./run.ts"
 
 type Decision = Result.Result<ReadonlyArray<Fact>, string>
 
 const asJson = (value: unknown): unknown => JSON.parse(JSON.stringify(value))
 
-const carryOn = (
-  run: Run,
-  type: "workflow.resumed" | "workflow.retried",
-  settings = run.plan.settings
-): Array<Fact> => {
+/** Everything that must be true again before a stopped run can go on: its settings, a round, a budget, and its files judged. */
+const renew = (run: Run, { settings = run.plan.settings, tree }: Present, needsRound: boolean): ReadonlyArray<Fact> => {
+  const renewed = { ...run, plan: { ...run.plan, settings } }
+  const wasEdited = tree !== undefined && tree !== run.tree && run.rewound === undefined && mayAdopt(run)
   const facts: Array<Fact> = []
   if (!Equal.equals(asJson(settings), asJson(run.plan.settings)))
     facts.push({ type: "settings.changed", payload: { settings } })
-  const stoppedByLimit =
-    run.pause === "limit" || (type === "workflow.retried" && stepsThatAre(run, "rejected").length > 0)
-  if (stoppedByLimit && isAtLimit({ ...run, plan: { ...run.plan, settings } }))
-    facts.push({ type: "round.granted", payload: {} })
-  return [...facts, { type, payload: {} }]
+  if (wasEdited || (needsRound && isAtLimit(renewed))) facts.push({ type: "round.granted", payload: {} })
+  if (run.pause === "budget" && spentBudget(renewed) !== undefined) facts.push({ type: "budget.granted", payload: {} })
+  return wasEdited ? [...facts, ...adopt(run, tree)] : facts
+}
+
+const RESUMED: Fact = { type: "workflow.resumed", payload: {} }
+
+const resume = (run: Run, present: Present): ReadonlyArray<Fact> => [
+  ...renew(run, present, run.pause === "limit"),
+  RESUMED
+]
+
+const unknownStep = (run: Run, id: string): string =>
+  `The run has no step "${id}". ${suggest(
+    id,
+    run.steps.map((step) => step.id)
+  )}`
+
+const retry = (
+  run: Run,
+  { backend, from, settings, tree }: Extract<Control, { type: "retry" }> & Present
+): Decision => {
+  const retried: Fact = { type: "workflow.retried", payload: { backend } }
+  if (from === undefined)
+    return Result.succeed([...renew(run, { settings, tree }, stepsThatAre(run, "rejected").length > 0), retried])
+  const step = stepOf(run, from)
+  if (step === undefined) return Result.fail(unknownStep(run, from))
+  if (
+    run.commit &&
+    (step.role === "commit" || upstream(run.steps, run.steps.find(({ role }) => role === "commit")?.id ?? "").has(from))
+  ) {
+    return Result.fail("The run has made its commit. Retry it from a later step, or start a new run.")
+  }
+  return Result.succeed([
+    ...renew(run, { settings }, false),
+    { type: "round.granted", payload: {} },
+    ...rewind(run, step),
+    retried
+  ])
+}
+
+/** Only an agent's opinion can be waived, and only for the files as they are. A check must pass. */
+const override = (run: Run, { reason, step: named }: Extract<Control, { type: "override" }>): Decision => {
+  const { tree } = run
+  const failures = [...run.feedback, ...stepsThatAre(run, "rejected").flatMap((step) => step.verdict ?? [])]
+  const objects = (step: StepState): boolean =>
+    step.role === "judge" &&
+    step.persona !== undefined &&
+    (step.status === "rejected" || step.status === "pending") &&
+    failures.some((each) => each.persona === step.id && each.tree === tree)
+  const personas = run.steps.filter((step) => objects(step) && step.id === (named ?? step.id)).map(({ id }) => id)
+  if (reason.trim() === "") return Result.fail("An override needs a reason, which goes into the commit.")
+  if (run.status !== "paused" || tree === undefined || personas.length === 0) {
+    return Result.fail(
+      "Only a paused run's reviewer can be overridden, when it has findings on the files as they are. A failed check cannot."
+    )
+  }
+  return Result.succeed([{ type: "review.overridden", payload: { personas, tree, reason } }, RESUMED])
 }
 
 const guidance = (run: Run, content: string, target?: string): Decision => {
   if (content.trim() === "") return Result.fail("The guidance is empty. Say what the agents should do differently.")
-  if (target !== undefined && stepOf(run, target) === undefined) {
-    const known = run.steps.map((step) => step.id)
-    return Result.fail(`The run has no step "${target}". ${suggest(target, known)}`)
-  }
+  if (target !== undefined && stepOf(run, target) === undefined) return Result.fail(unknownStep(run, target))
   return Result.succeed([{ type: "operator.guidance", payload: { content, target } }])
 }
 
@@ -43,24 +94,23 @@ const answer = (run: Run, command: Extract<Control, { type: "approve" | "reject"
     const what = command.step === undefined ? "Nothing" : `No step "${command.step}"`
     return Result.fail(`${what} in this run is waiting for approval. See \`rick status ${shortId(run.id)}\`.`)
   }
-  const resumed: Fact = { type: "workflow.resumed", payload: {} }
   if (command.type === "reject") {
     const { action, reason = "A person rejected it." } = command
     if (action === "skip" && step.role === "commit")
       return Result.fail("The commit cannot be skipped. Reject it without skipping, which keeps the work.")
-    return Result.succeed([{ type: "hint.rejected", payload: { persona: step.id, action, reason } }, resumed])
+    return Result.succeed([{ type: "hint.rejected", payload: { persona: step.id, action, reason } }, RESUMED])
   }
   const approved: Fact = { type: "hint.approved", payload: { persona: step.id, tree: run.tree ?? null } }
   const advice: Decision = command.guidance ? guidance(run, command.guidance) : Result.succeed([])
-  return Result.map(advice, (facts) => [...facts, approved, resumed])
+  return Result.map(advice, (facts) => [...facts, approved, RESUMED])
 }
 
-export const control = (run: Run, command: Control, settings?: RunSettings): Decision => {
+export const control = (run: Run, command: Control & Present): Decision => {
   const id = shortId(run.id)
   const canRetry = run.status === "failed" || run.status === "cancelled"
   if (command.type === "retry") {
     return canRetry
-      ? Result.succeed(carryOn(run, "workflow.retried", settings))
+      ? retry(run, command)
       : Result.fail(`Run ${id} is ${run.status}. Only a failed or cancelled run can be retried.`)
   }
   if (command.type === "cancel" && run.status === "cancelled") return Result.succeed([])
@@ -76,7 +126,7 @@ export const control = (run: Run, command: Control, settings?: RunSettings): Dec
     }
     case "resume":
       if (run.pause === "approval") return Result.fail(`Run ${id} cannot be resumed, because ${run.reason}`)
-      return Result.succeed(isActive(run) ? [] : carryOn(run, "workflow.resumed", settings))
+      return Result.succeed(isActive(run) ? [] : resume(run, command))
     case "cancel":
       return Result.succeed([
         ...interruptAll(run, "The run was cancelled"),
@@ -85,9 +135,11 @@ export const control = (run: Run, command: Control, settings?: RunSettings): Dec
     case "guide": {
       const resumes = command.resume && run.status === "paused" && run.pause !== "approval"
       return Result.map(guidance(run, command.content, command.target), (facts) =>
-        resumes ? [...facts, ...carryOn(run, "workflow.resumed", settings)] : facts
+        resumes ? [...facts, ...resume(run, command)] : facts
       )
     }
+    case "override":
+      return override(run, command)
     case "approve":
     case "reject":
       return answer(run, command)

@@ -9,7 +9,7 @@ import { blank, evolve } from "./evolve.ts"
 import { finish } from "./finish.ts"
 import type { Plan } from "./plan.ts"
 import { ready } from "./ready.ts"
-import { isOver, type Run, type StepState, stepOf } from "./run.ts"
+import { isActive, isOver, type Run, type StepState, stepOf } from "./run.ts"
 import { settle } from "./settle.ts"
 
 export interface Cause {
@@ -31,12 +31,16 @@ export const current = (run: Run, of: Attempt): StepState | undefined => {
   return step?.status === "running" && step.attempt === of.attempt && step.round === of.round ? step : undefined
 }
 
-const start = (run: Run, ids: ReadonlyArray<string>, now: string): ReadonlyArray<Fact> => {
+const start = (
+  run: Run,
+  { backends, steps: ids }: Extract<Command, { type: "start" }>,
+  now: string
+): ReadonlyArray<Fact> => {
   const started = ready(run, now)
     .filter((step) => ids.includes(step.id))
     .map((step): Fact => ({
       type: "persona.started",
-      payload: { persona: step.id, round: run.round, attempt: step.attempt + 1 }
+      payload: { persona: step.id, round: run.round, attempt: step.attempt + 1, backend: backends?.get(step.id) }
     }))
   return run.status === "queued" && started.length > 0
     ? [{ type: "workflow.started", payload: {} }, ...started]
@@ -66,7 +70,7 @@ const noted = (run: Run, of: Attempt, note: Note): Result.Result<ReadonlyArray<F
 const factsFor = (run: Run, command: Command, now: string): Result.Result<ReadonlyArray<Fact>, string> => {
   switch (command.type) {
     case "start":
-      return Result.succeed(start(run, command.steps, now))
+      return Result.succeed(start(run, command, now))
     case "finish": {
       const step = current(run, command.of)
       return Result.succeed(step ? finish(run, step, command.outcome, now) : [])
@@ -75,8 +79,16 @@ const factsFor = (run: Run, command: Command, now: string): Result.Result<Readon
       return noted(run, command.of, command.note)
     case "add":
       return isOver(run) ? Result.fail("The run has ended, so no step can be added.") : addSteps(run, command)
+    case "stalled":
+      return Result.succeed(
+        isActive(run) && run.stalled === undefined
+          ? [{ type: "workflow.stalled", payload: { reason: command.reason } }]
+          : []
+      )
+    case "cleaned":
+      return Result.succeed(isOver(run) && !run.cleaned ? [{ type: "workspace.removed", payload: {} }] : [])
     default:
-      return control(run, command, command.settings)
+      return control(run, command)
   }
 }
 

@@ -1,6 +1,8 @@
 /** Everything that can happen to a run. These are stored, so a change here needs a new `schema_version`. */
 import { Schema } from "effect"
 import { Usage } from "../agent/usage.ts"
+import { Hint } from "../review/hint.ts"
+import { Dispute } from "../review/ledger.ts"
 import { Judgement } from "../review/verdict.ts"
 import { RunSettings } from "../settings/settings.ts"
 import { Step } from "../workflow/definition.ts"
@@ -30,7 +32,7 @@ const event = <const Type extends string, const Fields extends Schema.Struct.Fie
 ): Schema.Struct<typeof envelope & { type: Schema.Literal<Type>; payload: Schema.Struct<Fields> }> =>
   Schema.Struct({ ...envelope, type: Schema.Literal(type), payload: Schema.Struct(payload) })
 
-export const PauseKind = Schema.Literals(["operator", "limit", "approval", "blocked"])
+export const PauseKind = Schema.Literals(["operator", "limit", "approval", "blocked", "stuck", "budget"])
 export type PauseKind = typeof PauseKind.Type
 
 const Text = Schema.String
@@ -44,15 +46,18 @@ export const RunEvent = Schema.Union([
   event("workflow.started", {}),
   event("workflow.paused", { kind: PauseKind, reason: Text }),
   event("workflow.resumed", {}),
-  event("workflow.retried", {}),
+  event("workflow.retried", { backend: Schema.optional(Text) }),
+  event("workflow.stalled", { reason: Text }),
   event("workflow.completed", {}),
   event("workflow.failed", { reason: Text }),
   event("workflow.cancelled", { reason: Text }),
   event("settings.changed", { settings: RunSettings }),
   event("round.granted", {}),
+  event("budget.granted", {}),
   event("steps.added", { steps: Schema.Array(Step), before: Steps, depth: Schema.Int }),
 
-  event("persona.started", attempt),
+  event("persona.started", { ...attempt, backend: Schema.optional(Text) }),
+  event("persona.hinted", { ...ended, summary: Text }),
   event("persona.completed", { ...ended, summary: Text }),
   event("persona.failed", { ...ended, error: Text, retry_at: Schema.optional(Text) }),
   event("persona.interrupted", { ...ended, reason: Text }),
@@ -66,11 +71,16 @@ export const RunEvent = Schema.Union([
   event("workspace.ready", { path: Text, tree: Text }),
   event("workspace.edited", { persona: Text, tree: Text }),
   event("workspace.adopted", { tree: Text, voided: Steps }),
+  event("workspace.rewound", { from: Text, voided: Steps, tree: Schema.optional(Text) }),
+  event("workspace.removed", {}),
   event("verdict.rendered", Judgement.fields),
+  event("finding.disputed", Dispute.fields),
+  event("review.overridden", { personas: Steps, tree: Text, reason: Text }),
+  event("review.waived", { persona: Text, reason: Text }),
   event("feedback.generated", { round: Schema.Int, targets: Steps, voided: Steps, failures: Schema.Array(Judgement) }),
   event("commit.created", { branch: Text, commit: Text, tree: Text }),
 
-  event("hint.emitted", { persona: Text, tree: Schema.NullOr(Text) }),
+  event("hint.emitted", { persona: Text, tree: Schema.NullOr(Text), hint: Schema.optional(Hint) }),
   event("hint.approved", { persona: Text, tree: Schema.NullOr(Text) }),
   event("hint.rejected", { persona: Text, action: Schema.Literals(["skip", "fail"]), reason: Text }),
   event("operator.guidance", { content: Text, target: Schema.optional(Text) })

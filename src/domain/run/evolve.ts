@@ -1,7 +1,9 @@
 /** How each event changes a run. Replaying a run's events through `evolve` gives its state exactly. */
 import { addUsage, noUsage } from "../agent/usage.ts"
+import { afterVerdict, isStanding } from "../review/ledger.ts"
 import type { Step } from "../workflow/definition.ts"
 import { guardCommit } from "../workflow/graph.ts"
+import { addSpend, NO_SPEND } from "./budget.ts"
 import type { RunEvent } from "./events.ts"
 import type { Plan } from "./plan.ts"
 import { maxIterations, type Run, type StepState, stepOf } from "./run.ts"
@@ -12,6 +14,7 @@ const pending = (step: Step, depth: number): StepState => ({
   attempt: 0,
   round: 0,
   failures: 0,
+  waits: 0,
   depth,
   owesWork: true,
   approved: false,
@@ -28,6 +31,11 @@ export const blank = (id: string, plan: Plan, now: string): Run => ({
   round: 1,
   granted: 0,
   feedback: [],
+  findings: [],
+  overrides: [],
+  spend: NO_SPEND,
+  resets: new Map(),
+  dispatched: false,
   guidance: [],
   effects: new Map(),
   denied: [],
@@ -42,14 +50,18 @@ const changeSteps = (
   run: Run,
   ids: ReadonlyArray<string>,
   change: (step: StepState) => Partial<StepState>
-): Change => ({
+): Pick<Run, "steps"> => ({
   steps: run.steps.map((step) => (ids.includes(step.id) ? { ...step, ...change(step) } : step))
 })
 
 const voided: Partial<StepState> = {
   status: "pending",
   failures: 0,
+  waits: 0,
   approved: false,
+  input: undefined,
+  intention: undefined,
+  waived: undefined,
   summary: undefined,
   wait: undefined,
   verdict: undefined,
@@ -59,14 +71,21 @@ const voided: Partial<StepState> = {
 const carryOn = (run: Run): Change => ({
   status: run.steps.some((step) => step.attempt > 0) ? "running" : "queued",
   reason: undefined,
-  pause: undefined
+  pause: undefined,
+  excused: run.pause === "stuck" ? run.round : run.excused,
+  // A person may have added quota, so every backend is tried afresh.
+  resets: new Map()
 })
+
+/** A person has answered the feedback in an idle editor's place. */
+const unstick = (step: StepState): StepState =>
+  step.role === "edit" && step.status === "rejected" ? { ...step, status: "passed", verdict: undefined } : step
 
 const changeFor = (run: Run, event: RunEvent): Change => {
   const ended_at = event.timestamp
   switch (event.type) {
     case "workflow.requested":
-    case "hint.emitted":
+    case "workflow.stalled":
       return {}
     case "workflow.started":
       return { status: "running" }
@@ -77,7 +96,11 @@ const changeFor = (run: Run, event: RunEvent): Change => {
     case "workflow.retried":
       return {
         ...carryOn(run),
-        steps: run.steps.map((step) => (step.status === "failed" ? { ...step, ...voided } : step))
+        steps: run.steps.map((step) =>
+          step.status === "failed" || step.status === "waiting" ? { ...step, ...voided, input: step.input } : step
+        ),
+        plan: { ...run.plan, backend: event.payload.backend ?? run.plan.backend },
+        cleaned: false
       }
     case "workflow.completed":
       return { status: "completed", pause: undefined, reason: undefined }
@@ -89,6 +112,8 @@ const changeFor = (run: Run, event: RunEvent): Change => {
       return { plan: { ...run.plan, settings: event.payload.settings } }
     case "round.granted":
       return { granted: run.granted + Math.max(1, run.round - maxIterations(run)) }
+    case "budget.granted":
+      return { spend: NO_SPEND }
     case "steps.added": {
       const { before, depth, steps } = event.payload
       const ids = steps.map((step) => step.id)
@@ -99,19 +124,40 @@ const changeFor = (run: Run, event: RunEvent): Change => {
     }
 
     case "persona.started": {
-      const { attempt, persona, round } = event.payload
+      const { attempt, backend, persona, round } = event.payload
       const fresh = { started_at: event.timestamp, ended_at: undefined, summary: undefined, wait: undefined }
-      return changeSteps(run, [persona], () => ({ ...fresh, status: "running", attempt, round, verdict: undefined }))
+      return changeSteps(run, [persona], (step) => ({
+        ...fresh,
+        status: "running",
+        attempt,
+        round,
+        backend,
+        verdict: undefined,
+        input: run.tree,
+        conversation: backend === step.backend ? step.conversation : undefined
+      }))
     }
-    case "persona.completed":
-      return changeSteps(run, [event.payload.persona], (step) => ({
-        status: step.verdict?.verdict === "fail" ? "rejected" : "passed",
-        summary: event.payload.summary,
-        owesWork: false,
+    case "persona.hinted":
+      return changeSteps(run, [event.payload.persona], () => ({
+        status: "pending",
         failures: 0,
+        waits: 0,
         conversation: undefined,
         ended_at
       }))
+    case "persona.completed":
+      return {
+        ...changeSteps(run, [event.payload.persona], (step) => ({
+          status: step.verdict?.verdict === "fail" ? "rejected" : "passed",
+          summary: event.payload.summary,
+          owesWork: false,
+          failures: 0,
+          waits: 0,
+          conversation: undefined,
+          ended_at
+        })),
+        rewound: stepOf(run, event.payload.persona)?.role === "edit" ? undefined : run.rewound
+      }
     case "persona.failed": {
       const { error, persona, retry_at } = event.payload
       return changeSteps(run, [persona], (step) =>
@@ -121,10 +167,18 @@ const changeFor = (run: Run, event: RunEvent): Change => {
       )
     }
     case "persona.interrupted":
-      return changeSteps(run, [event.payload.persona], () => ({ status: "pending", ended_at }))
+      return changeSteps(run, [event.payload.persona], () => ({ status: "pending", waits: 0, ended_at }))
     case "persona.waiting": {
       const { backend, persona, reason, until } = event.payload
-      return changeSteps(run, [persona], () => ({ status: "waiting", wait: { reason, until, backend }, ended_at }))
+      return {
+        ...changeSteps(run, [persona], (step) => ({
+          status: "waiting",
+          wait: { reason, until, backend },
+          waits: step.waits + 1,
+          ended_at
+        })),
+        resets: backend === undefined ? run.resets : new Map(run.resets).set(backend, until)
+      }
     }
 
     case "ai.conversation.opened":
@@ -132,6 +186,7 @@ const changeFor = (run: Run, event: RunEvent): Change => {
     case "ai.response.received":
       return {
         ...changeSteps(run, [event.payload.persona], (step) => ({ usage: addUsage(step.usage, event.payload.usage) })),
+        spend: addSpend(run.spend, event.payload.usage),
         denied: [...new Set([...run.denied, ...event.payload.denied])]
       }
     case "effect.intended":
@@ -142,11 +197,57 @@ const changeFor = (run: Run, event: RunEvent): Change => {
     case "workspace.ready":
       return { workspace: event.payload.path, tree: event.payload.tree }
     case "workspace.edited":
-      return { tree: event.payload.tree }
-    case "workspace.adopted":
-      return { ...changeSteps(run, event.payload.voided, () => voided), tree: event.payload.tree, round: run.round + 1 }
+      return { tree: event.payload.tree, edited: run.round }
+    case "workspace.adopted": {
+      const steps = changeSteps(run, event.payload.voided, () => voided).steps.map(unstick)
+      return { steps, tree: event.payload.tree, round: run.round + 1 }
+    }
+    case "workspace.rewound": {
+      const { tree } = event.payload
+      const steps = changeSteps(run, event.payload.voided, (step) => ({
+        ...voided,
+        owesWork: step.owesWork || tree !== undefined
+      }))
+      const round = run.round + 1
+      return { ...steps, ...(tree !== undefined && { tree, rewound: event.version }), round, excused: round }
+    }
+    case "workspace.removed":
+      return { cleaned: true }
     case "verdict.rendered":
-      return changeSteps(run, [event.payload.persona], () => ({ verdict: event.payload }))
+      return {
+        ...changeSteps(run, [event.payload.persona], () => ({
+          verdict: event.payload,
+          judged: event.payload.tree ?? undefined
+        })),
+        findings: afterVerdict(run.findings, event.payload)
+      }
+    case "finding.disputed": {
+      const { id, reason } = event.payload
+      return {
+        findings: run.findings.map((each) => (each.id === id ? { ...each, state: "disputed", dispute: reason } : each))
+      }
+    }
+    case "review.overridden": {
+      const { personas, reason, tree } = event.payload
+      return {
+        steps: changeSteps(run, personas, () => voided).steps.map(unstick),
+        overrides: [...run.overrides, ...personas.map((persona) => ({ persona, reason, tree }))]
+      }
+    }
+    case "review.waived": {
+      const { persona, reason } = event.payload
+      return {
+        ...changeSteps(run, [persona], () => ({
+          status: "passed",
+          waived: reason,
+          summary: `Waived: ${reason}`,
+          wait: undefined
+        })),
+        findings: run.findings.map((each) =>
+          each.persona === persona && isStanding(each) ? { ...each, state: "waived" } : each
+        )
+      }
+    }
     case "feedback.generated": {
       const { failures, round, targets } = event.payload
       // Whoever granted this round may have mended a check or a hook, and then the same files deserve another try.
@@ -154,7 +255,7 @@ const changeFor = (run: Run, event: RunEvent): Change => {
         ({ persona, tree }) => tree === run.tree && stepOf(run, persona)?.role !== "edit"
       )
       const mayBeMended =
-        run.granted > 0 &&
+        (run.granted > 0 || run.excused === run.round) &&
         objections.length > 0 &&
         objections.every(({ persona }) => stepOf(run, persona)?.persona === undefined)
       return {
@@ -169,6 +270,8 @@ const changeFor = (run: Run, event: RunEvent): Change => {
     case "commit.created":
       return { commit: { branch: event.payload.branch, commit: event.payload.commit } }
 
+    case "hint.emitted":
+      return changeSteps(run, [event.payload.persona], () => ({ intention: event.payload.hint }))
     case "hint.approved":
       return changeSteps(run, [event.payload.persona], () => ({ approved: true }))
     case "hint.rejected": {
@@ -185,6 +288,8 @@ export const evolve = (run: Run, event: RunEvent): Run => ({
   ...changeFor(run, event),
   version: event.version,
   updated_at: event.timestamp,
+  stalled: event.type === "workflow.stalled" ? event.payload.reason : undefined,
+  dispatched: event.source === "dispatcher" || (event.source === "step" && run.dispatched),
   commands:
     event.source === "operator" && run.commands.at(-1) !== event.causation_id
       ? [...run.commands, event.causation_id]

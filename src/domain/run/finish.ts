@@ -1,17 +1,22 @@
 /** What the end of a step means for its run. */
 import { Result } from "effect"
+import type { Hint } from "../review/hint.ts"
+import { identify, isStanding } from "../review/ledger.ts"
 import { failing, type Verdict } from "../review/verdict.ts"
-import { shortId } from "../text.ts"
-import { downstream } from "../workflow/graph.ts"
+import { headline, shortId } from "../text.ts"
 import { addSteps } from "./addSteps.ts"
 import type { Completion, Outcome } from "./commands.ts"
 import type { Fact } from "./events.ts"
 import { endOf, interrupted, limitReason } from "./facts.ts"
+import { adopt } from "./revisit.ts"
 import { isActive, isAtLimit, type Run, type StepState } from "./run.ts"
 import { targetOf } from "./settle.ts"
 
 /** The pause before each retry of a transient failure. */
 export const BACKOFF_MS: ReadonlyArray<number> = [5000, 30_000]
+
+/** Something that is promised this often and never comes needs a person. */
+const MOST_WAITS = 24
 
 const failed = (step: StepState, error: string, retry_at?: string): Fact => ({
   type: "persona.failed",
@@ -23,31 +28,12 @@ const blocked = (run: Run, step: StepState, kind: "blocked" | "limit", reason: s
   ...(isActive(run) ? [{ type: "workflow.paused", payload: { kind, reason } } as const] : [])
 ]
 
-/** The files changed outside an editing step, by hand or by a commit hook. Whoever judged them judges again. */
-const adopt = (run: Run, step: StepState, tree: string): ReadonlyArray<Fact> => {
-  if (isAtLimit(run)) return blocked(run, step, "limit", limitReason(run, "The files changed again", "resume"))
-  const isSuperseded = (judge: StepState): boolean => {
-    const later = downstream(run.steps, [judge.id])
-    return run.steps.some((other) => other.role === "edit" && other.status !== "pending" && later.has(other.id))
-  }
-  const roots = [
-    step.id,
-    ...run.steps.filter((each) => each.role === "judge" && !isSuperseded(each)).map(({ id }) => id)
-  ]
-  const voided = new Set([...roots, ...downstream(run.steps, roots)])
-  return [
-    ...run.steps
-      .filter((each) => voided.has(each.id) && each.status === "running")
-      .map((each) => interrupted(each, "The files changed, so they are judged again")),
-    { type: "workspace.adopted", payload: { tree, voided: [...voided] } }
-  ]
-}
-
 const NO_CHANGE =
   "No file differs from how you found it, or from the base commit. Make the change in the files themselves."
 
 const verdictOf = (run: Run, step: StepState, { tree = run.tree, verdict }: Completion): Verdict | undefined => {
-  if (step.role !== "edit" || verdict?.verdict === "fail") return verdict
+  if (step.role !== "edit") return verdict && identify(run.findings, step.id, verdict)
+  if (verdict?.verdict === "fail") return verdict
   const idle = (step.owesWork && tree === run.tree) || (tree !== undefined && tree === run.plan.repo?.base_tree)
   return idle ? failing("Nothing was changed", NO_CHANGE) : undefined
 }
@@ -55,7 +41,10 @@ const verdictOf = (run: Run, step: StepState, { tree = run.tree, verdict }: Comp
 const completed = (run: Run, step: StepState, result: Completion): ReadonlyArray<Fact> => {
   const { add, commit, tree = run.tree, workspace } = result
   if ((step.role === "judge" || step.role === "commit") && tree !== undefined && tree !== run.tree) {
-    return adopt(run, step, tree)
+    // The files changed outside an editing step, by hand or by a commit hook.
+    return isAtLimit(run)
+      ? blocked(run, step, "limit", limitReason(run, "The files changed again", "resume"))
+      : adopt(run, tree, step)
   }
   const verdict = verdictOf(run, step, result)
   if (step.role === "judge" && verdict === undefined) {
@@ -74,6 +63,10 @@ const completed = (run: Run, step: StepState, result: Completion): ReadonlyArray
       facts.push({ type: "workspace.edited", payload: { persona: step.id, tree } })
     if (step.role === "commit" && commit) facts.push({ type: "commit.created", payload: { ...commit, tree } })
   }
+  for (const payload of result.disputes ?? []) {
+    if (run.findings.some((each) => each.id === payload.id && isStanding(each)))
+      facts.push({ type: "finding.disputed", payload })
+  }
   if (verdict) {
     facts.push({
       type: "verdict.rendered",
@@ -88,10 +81,23 @@ const completed = (run: Run, step: StepState, result: Completion): ReadonlyArray
   ]
 }
 
+/** A confident hint with nothing in its way approves itself. Any other is left for `settle` to take to a person. */
+const hinted = (run: Run, step: StepState, hint: Hint): ReadonlyArray<Fact> => {
+  const about = { persona: step.id, tree: run.tree ?? null }
+  const isSure = !step.approve && hint.confidence >= run.plan.workflow.hint_threshold && hint.blockers.length === 0
+  return [
+    { type: "persona.hinted", payload: { ...endOf(step), summary: headline(hint.plan, 200) } },
+    { type: "hint.emitted", payload: { ...about, hint } },
+    ...(isSure ? [{ type: "hint.approved", payload: about } as const] : [])
+  ]
+}
+
 export const finish = (run: Run, step: StepState, outcome: Outcome, now: string): ReadonlyArray<Fact> => {
   switch (outcome.type) {
     case "completed":
       return completed(run, step, outcome)
+    case "hinted":
+      return hinted(run, step, outcome.hint)
     case "failed": {
       const backoff = outcome.transient ? BACKOFF_MS[step.failures] : undefined
       return [
@@ -103,6 +109,14 @@ export const finish = (run: Run, step: StepState, outcome: Outcome, now: string)
       ]
     }
     case "waiting":
+      if (step.waits >= MOST_WAITS) {
+        return blocked(
+          run,
+          step,
+          "blocked",
+          `${step.id} has waited ${step.waits} times in a row: ${outcome.wait.reason} Continue with \`rick resume ${shortId(run.id)}\`.`
+        )
+      }
       return [{ type: "persona.waiting", payload: { ...endOf(step), ...outcome.wait } }]
     case "blocked":
       return blocked(run, step, "blocked", outcome.reason)

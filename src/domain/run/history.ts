@@ -8,7 +8,7 @@ export const TimelineEntry = Schema.Struct({
   persona: Schema.String,
   round: Schema.Int,
   attempt: Schema.Int,
-  outcome: Schema.Literals(["completed", "failed", "interrupted", "waiting"]),
+  outcome: Schema.Literals(["completed", "failed", "interrupted", "waiting", "hinted"]),
   detail: Schema.String,
   started_at: Schema.String,
   duration_ms: Schema.Finite
@@ -46,6 +46,8 @@ export const historyEntry = (event: RunEvent): HistoryEntry | undefined => {
   switch (event.type) {
     case "persona.completed":
       return timeline(event, "completed", event.payload.summary)
+    case "persona.hinted":
+      return timeline(event, "hinted", event.payload.summary)
     case "persona.failed":
       return timeline(event, "failed", event.payload.error)
     case "persona.interrupted":

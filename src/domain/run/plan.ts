@@ -2,6 +2,7 @@
 import { Schema } from "effect"
 import { RunSettings } from "../settings/settings.ts"
 import { Workflow } from "../workflow/definition.ts"
+import { Job } from "../workflow/jobs.ts"
 
 export const DEFAULT_DAG = "workspace-dev"
 export const MAX_PROMPT_LENGTH = 1_000_000
@@ -22,6 +23,8 @@ export const StartRequest = Schema.Struct({
   backend: Text,
   /** At most one run has a given key. Starting it again returns that run. */
   key: Text,
+  /** Makes the run a one-step job. */
+  job: Schema.optional(Job),
   /** The caller's working directory. */
   project: Text,
   /** The caller's PATH. */
@@ -56,6 +59,10 @@ export const Plan = Schema.Struct({
   backend: Text,
   key: Text,
   identity: Identity,
+  /** For a job that works in place: where, and with what model. */
+  job: Schema.optional(Job),
+  /** The completed run whose branch this one continues. */
+  follows: Text,
   /** What the user should know about this run. */
   notes: Schema.Array(Schema.String)
 })

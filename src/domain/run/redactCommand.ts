@@ -2,7 +2,17 @@
 import { redact } from "../capture/redact.ts"
 import type { Command } from "./commands.ts"
 
-const FREE_TEXT = new Set(["summary", "description", "error", "reason", "content", "guidance", "denied"])
+const FREE_TEXT = new Set([
+  "summary",
+  "description",
+  "error",
+  "reason",
+  "content",
+  "guidance",
+  "denied",
+  "plan",
+  "blockers"
+])
 
 const scrub = <A>(value: A, isFreeText: boolean): A => {
   if (typeof value === "string") return (isFreeText ? redact(value) : value) as A

@@ -1,8 +1,11 @@
 /** The state of a run: what its events add up to. */
 import type { Schema } from "effect"
 import type { Usage } from "../agent/usage.ts"
+import type { Hint } from "../review/hint.ts"
+import type { Ledger } from "../review/ledger.ts"
 import type { Judgement } from "../review/verdict.ts"
 import type { Step } from "../workflow/definition.ts"
+import type { Spend } from "./budget.ts"
 import type { PauseKind } from "./events.ts"
 import type { Plan } from "./plan.ts"
 
@@ -32,6 +35,18 @@ export interface StepState extends Step {
   readonly owesWork: boolean
   readonly approved: boolean
   readonly usage: Usage
+  /** Waits in a row. */
+  readonly waits: number
+  /** The backend of the latest attempt. */
+  readonly backend?: string | undefined
+  /** The run's tree when the step began its work in this round. */
+  readonly input?: string | undefined
+  /** The last tree on which it gave a verdict. */
+  readonly judged?: string | undefined
+  /** What it said it would do. */
+  readonly intention?: Hint | undefined
+  /** The reason for which a person set its findings aside. */
+  readonly waived?: string | undefined
   readonly started_at?: string | undefined
   readonly ended_at?: string | undefined
   readonly summary?: string | undefined
@@ -65,6 +80,25 @@ export interface Run {
   readonly commit?: { readonly branch: string; readonly commit: string } | undefined
   /** Every failing verdict that became feedback, oldest first. */
   readonly feedback: ReadonlyArray<Judgement>
+  readonly findings: Ledger
+  /** Judges that a person has overruled, for one tree. */
+  readonly overrides: ReadonlyArray<{ readonly persona: string; readonly tree: string; readonly reason: string }>
+  /** The round in which an editor last changed the tree. */
+  readonly edited?: number | undefined
+  /** The round in which a person let a stuck run go on. */
+  readonly excused?: number | undefined
+  /** The version at which the tree was put back, until a step has put the files back too. */
+  readonly rewound?: number | undefined
+  /** The workspace's directory has been cleaned up. */
+  readonly cleaned?: boolean | undefined
+  /** Since the start, or since a person last granted another budget. */
+  readonly spend: Spend
+  /** When each backend's spent quota resets. */
+  readonly resets: ReadonlyMap<string, string>
+  /** What the sentinel found. Any later event clears it. */
+  readonly stalled?: string | undefined
+  /** The dispatcher has seen this state, and has started all that it could. */
+  readonly dispatched: boolean
   readonly guidance: ReadonlyArray<Guidance>
   /** Outside effects by key. One without a result was begun, and may or may not have happened. */
   readonly effects: ReadonlyMap<string, { readonly result?: Schema.Json }>

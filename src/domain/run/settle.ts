@@ -1,7 +1,10 @@
-/** What follows from a run's state with no one asking: its end, a round of feedback, or a request for approval. */
+/** What follows from a run's state with no one asking: its end, a round of feedback, or a pause. */
 import { shortId } from "../text.ts"
 import { downstream, upstream } from "../workflow/graph.ts"
-import type { Fact } from "./events.ts"
+import { usesAgent } from "./admit.ts"
+import { spentBudget } from "./budget.ts"
+import { whyCircling, whyStuck } from "./convergence.ts"
+import type { Fact, PauseKind } from "./events.ts"
 import { failRun, limitReason } from "./facts.ts"
 import { needsApproval, unblocked } from "./ready.ts"
 import { isActive, isAtLimit, isDone, isOver, type Run, type StepState, stepsThatAre } from "./run.ts"
@@ -18,6 +21,8 @@ export const targetOf = (run: Run, step: StepState): string | undefined => {
   })?.id
 }
 
+const pause = (kind: PauseKind, reason: string): Fact => ({ type: "workflow.paused", payload: { kind, reason } })
+
 /** Once every step after the targets has answered or cannot, all failures merge into one round of feedback. */
 const feedback = (run: Run): ReadonlyArray<Fact> => {
   const rejected = stepsThatAre(run, "rejected")
@@ -30,9 +35,11 @@ const feedback = (run: Run): ReadonlyArray<Fact> => {
     const what = `The work still fails ${rejected.map((step) => step.id).join(" and ")}`
     return run.plan.workflow.on_limit === "fail"
       ? failRun(run, limitReason(run, what, "retry"))
-      : [{ type: "workflow.paused", payload: { kind: "limit", reason: limitReason(run, what, "resume") } }]
+      : [pause("limit", limitReason(run, what, "resume"))]
   }
   const failures = rejected.flatMap((step) => step.verdict ?? [])
+  const stuck = whyStuck(run, failures)
+  if (stuck !== undefined) return [pause("stuck", stuck)]
   return [{ type: "feedback.generated", payload: { round: run.round + 1, targets, voided: [...voided], failures } }]
 }
 
@@ -40,10 +47,35 @@ const approval = (run: Run): ReadonlyArray<Fact> => {
   const step = run.steps.some(needsApproval) ? unblocked(run).find(needsApproval) : undefined
   if (step === undefined) return []
   const id = shortId(run.id)
-  const reason = `${step.id} needs your approval: \`rick approve ${id}\` or \`rick reject ${id}\`.`
+  const paused = pause("approval", `${step.id} needs your approval: \`rick approve ${id}\` or \`rick reject ${id}\`.`)
+  return step.intention
+    ? [paused]
+    : [{ type: "hint.emitted", payload: { persona: step.id, tree: run.tree ?? null } }, paused]
+}
+
+/** An overruled judge passes when its turn comes, so that whatever it waits for still has to. */
+const waiver = (run: Run): ReadonlyArray<Fact> =>
+  run.overrides.length === 0
+    ? []
+    : unblocked(run).flatMap((step): ReadonlyArray<Fact> => {
+        const found = run.overrides.findLast(({ persona, tree }) => persona === step.id && tree === run.tree)
+        return found ? [{ type: "review.waived", payload: { persona: step.id, reason: found.reason } }] : []
+      })
+
+const circling = (run: Run): ReadonlyArray<Fact> => {
+  const reason = whyCircling(run)
+  return reason === undefined ? [] : [pause("stuck", reason)]
+}
+
+/** What needs no agent still runs, so work that is already judged is committed. */
+const budget = (run: Run): ReadonlyArray<Fact> => {
+  const spent = spentBudget(run)
+  if (spent === undefined || !unblocked(run).some(usesAgent)) return []
   return [
-    { type: "hint.emitted", payload: { persona: step.id, tree: run.tree ?? null } },
-    { type: "workflow.paused", payload: { kind: "approval", reason } }
+    pause(
+      "budget",
+      `The run has spent its budget of ${spent}. Grant as much again with \`rick resume ${shortId(run.id)}\`.`
+    )
   ]
 }
 
@@ -54,6 +86,9 @@ export const settle = (run: Run): ReadonlyArray<Fact> => {
   if (failed) return failRun(run, `${failed.id} failed: ${failed.summary}`)
   if (run.steps.every(isDone)) return [{ type: "workflow.completed", payload: {} }]
   if (!isActive(run)) return []
-  const round = feedback(run)
-  return round.length > 0 ? round : approval(run)
+  for (const rule of [waiver, circling, feedback, approval, budget]) {
+    const facts = rule(run)
+    if (facts.length > 0) return facts
+  }
+  return []
 }

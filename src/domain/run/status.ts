@@ -1,10 +1,12 @@
 /** The status read model: a run as users see it. */
 import { Schema } from "effect"
 import { addUsage, noUsage, Usage } from "../agent/usage.ts"
+import { Hint } from "../review/hint.ts"
+import { TrackedFinding } from "../review/ledger.ts"
 import { describeFinding } from "../review/verdict.ts"
 import { headline } from "../text.ts"
 import { usesAgent } from "./admit.ts"
-import { unblocked } from "./ready.ts"
+import { needsApproval, unblocked } from "./ready.ts"
 import { isActive, isOver, type Run, type StepState, stepsThatAre } from "./run.ts"
 
 const Maybe = Schema.NullOr(Schema.String)
@@ -20,6 +22,7 @@ export const StepView = Schema.Struct({
   ended_at: Maybe,
   /** How it ended; while it runs, what it is doing. */
   summary: Maybe,
+  backend: Maybe,
   /** Null for a step that runs no agent. */
   usage: Schema.NullOr(Usage)
 })
@@ -47,6 +50,12 @@ export const RunStatus = Schema.Struct({
   steps: Schema.Array(StepView),
   /** The findings of the verdicts that stand. After a pass these are the minor ones. */
   findings: Schema.Array(Schema.String),
+  /** Every finding so far, with its state and the first line of its text. */
+  review: Schema.Array(TrackedFinding),
+  /** What the step that waits for approval means to do. */
+  hint: Schema.NullOr(Hint),
+  /** The run whose branch this one continues. */
+  follows: Maybe,
   notes: Schema.Array(Schema.String),
   usage: Usage,
   created_at: Schema.String,
@@ -62,9 +71,18 @@ const describeWait = (step: StepState): string => {
 const waitingOn = (run: Run): string | null => {
   if (isOver(run)) return null
   if (!isActive(run)) return run.reason ?? null
-  const running = stepsThatAre(run, "running").map((step) => `${step.id} is running`)
-  return [...running, ...unblocked(run).map(describeWait)].join("; ")
+  const running = stepsThatAre(run, "running").map(
+    (step) => `${step.id} is running${step.backend === undefined ? "" : ` on ${step.backend}`}`
+  )
+  return run.stalled ?? [...running, ...unblocked(run).map(describeWait)].join("; ")
 }
+
+/** A run that has begun is queued again whenever all that it needs is a free agent. */
+const isQueued = (run: Run): boolean =>
+  run.status === "running" &&
+  run.dispatched &&
+  !run.steps.some(({ status }) => status === "running" || status === "waiting") &&
+  unblocked(run).some(usesAgent)
 
 const notesOf = (run: Run): ReadonlyArray<string> => [
   ...run.plan.notes,
@@ -73,7 +91,9 @@ const notesOf = (run: Run): ReadonlyArray<string> => [
     : []),
   ...stepsThatAre(run, "skipped").map((step) => `${step.id} was skipped: ${step.summary}`),
   ...(run.denied.length > 0
-    ? [`Agents were denied: ${run.denied.join("; ")}. List a command under \`allow\` to permit it.`]
+    ? [
+        `Agents were denied: ${run.denied.join("; ")}. To permit the commands among them, set allow: ${JSON.stringify(run.denied.filter((tool) => !/^[A-Z]/.test(tool)))}`
+      ]
     : [])
 ]
 
@@ -98,13 +118,14 @@ const viewOf = (step: StepState): StepView => ({
   started_at: step.started_at ?? null,
   ended_at: step.ended_at ?? null,
   summary: step.wait?.reason ?? step.summary ?? null,
+  backend: step.backend ?? null,
   usage: usesAgent(step) ? step.usage : null
 })
 
 export const statusOf = (run: Run): RunStatus => ({
   workflow_id: run.id,
   dag: run.plan.workflow.id,
-  status: run.status,
+  status: isQueued(run) ? "queued" : run.status,
   title: headline(run.plan.prompt),
   waiting_on: waitingOn(run),
   error: isOver(run) ? (run.reason ?? null) : null,
@@ -112,7 +133,7 @@ export const statusOf = (run: Run): RunStatus => ({
   ticket: run.plan.ticket ?? null,
   source: run.plan.source ?? null,
   base: run.plan.repo?.base ?? null,
-  workspace: run.workspace ?? null,
+  workspace: run.cleaned ? null : (run.workspace ?? null),
   tree: run.tree ?? null,
   branch: run.commit?.branch ?? null,
   commit: run.commit?.commit ?? null,
@@ -120,6 +141,9 @@ export const statusOf = (run: Run): RunStatus => ({
   round: run.round,
   steps: run.steps.map(viewOf),
   findings: findingsOf(run),
+  review: run.findings.map((finding) => ({ ...finding, description: headline(finding.description, 200) })),
+  hint: run.pause === "approval" ? (unblocked(run).find(needsApproval)?.intention ?? null) : null,
+  follows: run.plan.follows ?? null,
   notes: notesOf(run),
   usage: run.steps.reduce((sum, step) => addUsage(sum, step.usage), noUsage),
   created_at: run.created_at,

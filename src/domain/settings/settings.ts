@@ -36,8 +36,13 @@ const BackendSettings = Schema.Struct({
 })
 const StepSettings = Schema.Struct({ backend: Text, model: Text })
 
+const Amount = Schema.optionalKey(Schema.Finite.check(Schema.isGreaterThan(0)))
+
 export const SettingsFile = Schema.Struct({
   backend: Text,
+  fallback: List,
+  budget: Schema.optionalKey(Schema.Struct({ usd: Amount, tokens: Amount })),
+  notify: List,
   backends: Schema.optionalKey(Schema.Record(Schema.String, BackendSettings)),
   steps: Schema.optionalKey(Schema.Record(Schema.String, StepSettings)),
   setup: Schema.optionalKey(Command),
@@ -65,7 +70,8 @@ export const SettingsFile = Schema.Struct({
     Schema.Struct({
       step: Schema.optionalKey(Milliseconds),
       idle: Schema.optionalKey(Milliseconds),
-      check: Schema.optionalKey(Milliseconds)
+      check: Schema.optionalKey(Milliseconds),
+      stall: Schema.optionalKey(Milliseconds)
     })
   )
 })
@@ -84,6 +90,8 @@ export const RunSettings = Schema.Struct({
   /** The caller's PATH, on which agents, setup and checks find their programs. */
   path: Schema.String,
   backend: Schema.optional(Schema.String),
+  fallback: Words,
+  budget: Schema.Struct({ usd: Schema.optional(Schema.Finite), tokens: Schema.Finite }),
   backends: Schema.Record(Schema.String, BackendSettings),
   steps: Schema.Record(Schema.String, StepSettings),
   /** The text of each persona that the workflow uses. */
@@ -98,7 +106,7 @@ export const RunSettings = Schema.Struct({
   gate: Grants,
   max_iterations: Schema.Int,
   width: Schema.Int,
-  timeouts: Schema.Struct({ step: Schema.Finite, idle: Schema.Finite, check: Schema.Finite })
+  timeouts: Schema.Struct({ step: Schema.Finite, idle: Schema.Finite, check: Schema.Finite, stall: Schema.Finite })
 })
 export type RunSettings = typeof RunSettings.Type
 
@@ -108,6 +116,8 @@ export const mergeSettings = (path: string, user: SettingsFile, project: Setting
   return {
     path,
     backend: file.backend,
+    fallback: file.fallback ?? [],
+    budget: { tokens: 20_000_000, ...user.budget, ...project.budget },
     backends: { ...user.backends, ...project.backends },
     steps: { ...user.steps, ...project.steps },
     personas: {},
@@ -119,9 +129,21 @@ export const mergeSettings = (path: string, user: SettingsFile, project: Setting
     gate: { ports: [], env: [], read: [], write: [], serial: false, ...user.gate, ...project.gate },
     max_iterations: file.max_iterations ?? 3,
     width: file.width ?? 4,
-    timeouts: { step: 30 * 60_000, idle: 6 * 60_000, check: 10 * 60_000, ...user.timeouts, ...project.timeouts }
+    timeouts: {
+      step: 30 * 60_000,
+      idle: 6 * 60_000,
+      check: 10 * 60_000,
+      stall: 45 * 60_000,
+      ...user.timeouts,
+      ...project.timeouts
+    }
   }
 }
 
 export const backendOf = (settings: RunSettings, step: string): string | undefined =>
   settings.steps[step]?.backend ?? settings.backend
+
+/** The backends that a step may use, in order of preference. */
+export const backendsOf = (settings: RunSettings, step: string): ReadonlyArray<string | undefined> => [
+  ...new Set([backendOf(settings, step), ...settings.fallback])
+]

@@ -14,7 +14,8 @@ export const StepFile = Schema.Struct({
   run: Schema.optionalKey(Schema.String.check(Schema.isPattern(/\S/, { expected: "a command" }))),
   feedback_to: Schema.optionalKey(Schema.String),
   optional: Schema.optionalKey(Schema.Boolean),
-  approve: Schema.optionalKey(Schema.Boolean)
+  approve: Schema.optionalKey(Schema.Boolean),
+  hint: Schema.optionalKey(Schema.Boolean)
 })
 export type StepFile = typeof StepFile.Type
 
@@ -25,6 +26,7 @@ export const WorkflowFile = Schema.Struct({
   description: Schema.optionalKey(Schema.String),
   max_iterations: Schema.optionalKey(Schema.Natural),
   on_limit: Schema.optionalKey(OnLimit),
+  hint_threshold: Schema.optionalKey(Schema.Finite.check(Schema.isBetween({ minimum: 0, maximum: 1 }))),
   steps: Schema.Record(Schema.String, StepFile)
 })
 export type WorkflowFile = typeof WorkflowFile.Type
@@ -43,7 +45,9 @@ export const Step = Schema.Struct({
   run: Schema.optional(Schema.String),
   feedback_to: Schema.optional(Schema.String),
   optional: Schema.Boolean,
-  approve: Schema.Boolean
+  approve: Schema.Boolean,
+  /** It runs in two phases: first it says what it means to do. */
+  hint: Schema.Boolean
 })
 export type Step = typeof Step.Type
 
@@ -52,6 +56,7 @@ export const Workflow = Schema.Struct({
   description: Schema.String,
   max_iterations: Schema.optional(Schema.Int),
   on_limit: OnLimit,
+  hint_threshold: Schema.Finite,
   steps: Schema.Array(Step)
 })
 export type Workflow = typeof Workflow.Type

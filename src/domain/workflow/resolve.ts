@@ -1,5 +1,6 @@
 /** Turns a written workflow into the one that a run pins, given the handlers that exist. */
 import { Result, Schema } from "effect"
+import { DEFAULT_THRESHOLD } from "../review/hint.ts"
 import { suggest } from "../text.ts"
 import { Name, type Role, type Step, type StepFile, type Workflow, type WorkflowFile } from "./definition.ts"
 import { guardCommit, type Problem, problemIn, upstream } from "./graph.ts"
@@ -9,6 +10,8 @@ export interface Traits {
   readonly role?: Role | undefined
   /** The handler runs an agent, with this persona unless the step names another. */
   readonly persona?: string | undefined
+  /** Present if the handler can say what it means to do. */
+  readonly hint?: unknown
   /** A handler that must come earlier in the graph. */
   readonly needs?: string | undefined
 }
@@ -40,6 +43,7 @@ export const resolveStep = (id: string, file: StepFile, handlers: KnownHandlers)
   if (file.persona !== undefined && traits.persona === undefined) return refuse("runs no agent. Remove its `persona`.")
   if (file.run !== undefined && uses !== RUN_HANDLER) return refuse("has both `run` and `uses`. Remove one.")
   if (file.run === undefined && uses === RUN_HANDLER) return refuse("needs a command. Add `run`.")
+  if (file.hint && traits.hint === undefined) return refuse("cannot give a hint. Remove `hint`, or use `approve`.")
   if (file.feedback_to !== undefined && traits.role === "edit") {
     return refuse("edits files, so it cannot give a verdict. Remove its `feedback_to`.")
   }
@@ -52,7 +56,8 @@ export const resolveStep = (id: string, file: StepFile, handlers: KnownHandlers)
     run: file.run,
     feedback_to: file.feedback_to,
     optional: file.optional ?? false,
-    approve: file.approve ?? false
+    approve: file.approve ?? false,
+    hint: file.hint ?? false
   })
 }
 
@@ -79,6 +84,7 @@ export const resolveWorkflow = (file: WorkflowFile, handlers: KnownHandlers): Re
         description: file.description ?? "",
         max_iterations: file.max_iterations,
         on_limit: file.on_limit ?? "pause",
+        hint_threshold: file.hint_threshold ?? DEFAULT_THRESHOLD,
         steps: guardCommit(steps)
       })
     }

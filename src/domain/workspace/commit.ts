@@ -37,7 +37,10 @@ export const commitMessage = (run: Run, developerAnswer: string): string => {
     ...(ticket === undefined ? [] : [`Refs: ${headline(ticket)}`]),
     `${RUN_TRAILER}: ${run.id}`,
     `Rick-Tree: ${run.tree}`,
-    ...passes.map((step) => `Rick-Passed: ${step.id}`)
+    ...passes.map((step) => `Rick-Passed: ${step.id}`),
+    ...run.steps.flatMap(({ id, waived }) =>
+      waived === undefined ? [] : [`Rick-Waived: ${id}: ${headline(waived.replace(/\s+/g, " "), 300)}`]
+    )
   ]
   const body = subject === prompt.trim() ? [] : [`Task:\n\n${quoted(prompt)}`]
   return `${[subject, ...body, trailers.join("\n")].join("\n\n")}\n`

@@ -84,7 +84,7 @@ const make = Effect.gen(function* () {
       commands: [
         ...recover(self, yield* engine.workflows.get(id)),
         ...ended.map(({ outcome, step }): Command => ({ type: "finish", of: attemptOf(step), outcome })),
-        (latest, now) => ({ type: "start", steps: draining ? [] : slots.claim(latest, now) })
+        (latest, now) => (draining ? { type: "start", steps: [] } : slots.claim(latest, now))
       ],
       texts: ended.flatMap(({ output, step }) => (output ? [textOf(step, "output", output)] : []))
     })
@@ -141,6 +141,8 @@ const make = Effect.gen(function* () {
   const isWorking = (): boolean => supervised.values().some((self) => self.children.size > 0)
   return Dispatcher.of({
     activity: (run, step) => supervised.get(run)?.children.get(step)?.activity,
+    whyQueued: slots.whyQueued,
+    isWorking: Effect.sync(isWorking),
     isIdle: Effect.sync(() => !isWorking() && !supervised.values().some((self) => self.active)),
     drain: Effect.gen(function* () {
       draining = true

@@ -7,14 +7,16 @@ export const layer = <R>(handlers: ReadonlyArray<Handler<R>>): Layer.Layer<Handl
   Layer.effect(
     Handlers,
     Effect.map(Effect.context<R>(), (services) => {
-      const bind = ({ prepare, run, ...traits }: Handler<R>): Handler => ({
+      // The step's own scope takes the place of the layer's.
+      const inStep = <A, E>(effect: Effect.Effect<A, E, R | Scope.Scope>): Effect.Effect<A, E, Scope.Scope> =>
+        Effect.flatMap(Effect.scope, (scope) =>
+          Effect.provideContext(effect, Context.add(services, Scope.Scope, scope))
+        )
+      const bind = ({ hint, prepare, run, ...traits }: Handler<R>): Handler => ({
         ...traits,
         prepare: prepare && ((plan, step) => Effect.provideContext(prepare(plan, step), services)),
-        // The step's own scope takes the place of the layer's.
-        run: (context) =>
-          Effect.flatMap(Effect.scope, (scope) =>
-            Effect.provideContext(run(context), Context.add(services, Scope.Scope, scope))
-          )
+        hint: hint && ((context) => inStep(hint(context))),
+        run: (context) => inStep(run(context))
       })
       return new Map(handlers.map((handler) => [handler.name, bind(handler)]))
     })

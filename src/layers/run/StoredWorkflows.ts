@@ -3,12 +3,12 @@ import { Clock, Effect, Layer, Queue, Result } from "effect"
 import { randomUUID } from "node:crypto"
 import { redact } from "../../domain/capture/redact.ts"
 import { Refused, type RickError, StoreFailed } from "../../domain/errors.ts"
-import type { Control } from "../../domain/run/commands.ts"
+import type { Command, Control } from "../../domain/run/commands.ts"
 import { decide, type Decision, request } from "../../domain/run/decide.ts"
 import type { RunEvent } from "../../domain/run/events.ts"
 import { replay } from "../../domain/run/evolve.ts"
 import type { LogText } from "../../domain/run/logText.ts"
-import type { StartRequest } from "../../domain/run/plan.ts"
+import type { Plan } from "../../domain/run/plan.ts"
 import { redactCommand } from "../../domain/run/redactCommand.ts"
 import { isActive, isOver, type Run } from "../../domain/run/run.ts"
 import { type RunStatus, statusOf } from "../../domain/run/status.ts"
@@ -84,28 +84,39 @@ const make = Effect.gen(function* () {
       return new StoreFailed({ message: `Run ${id} was changed by another process at the same moment. Try again.` })
     })
 
-  const start = Effect.fnUntraced(function* (
-    asked: StartRequest,
-    given?: string
+  const begin = Effect.fnUntraced(function* (
+    plan: Effect.Effect<Plan, RickError>,
+    given?: string,
+    key?: string
   ): Effect.fn.Return<RunStatus, RickError> {
     const id = given ?? randomUUID()
     const earlier = Effect.gen(function* () {
-      const keyed = asked.key === undefined ? undefined : yield* store.runWithKey(asked.key)
+      const keyed = key === undefined ? undefined : yield* store.runWithKey(key)
       const known = keyed ?? given
       return known === undefined ? undefined : yield* store.status(known)
     })
     const existing = yield* earlier
     if (existing) return existing
 
-    const decision = request(id, yield* planner.plan(asked), { id, source: "operator", now: yield* isoNow })
+    const decision = request(id, yield* plan, { id, source: "operator", now: yield* isoNow })
     const lost = yield* commit(decision).pipe(Effect.catchTag("Conflict", () => earlier))
     return lost ?? statusOf(decision.run)
   })
 
   const control = Effect.fnUntraced(function* (id: string, command: Control, commandId?: string) {
     const run = yield* get(id)
-    const settings = letsItGoOn(run, command) ? yield* planner.refresh(run.plan) : undefined
-    return statusOf(yield* transact(id, { source: "operator", id: commandId, commands: [{ ...command, settings }] }))
+    if (command.type === "guide" && run.status === "completed")
+      return yield* begin(planner.followUp(run, command.content), commandId)
+    const present = letsItGoOn(run, command)
+      ? yield* planner.refresh(run, command.type === "retry" ? command.backend : undefined)
+      : {}
+    // Files read before another command changed the run are no longer news.
+    const fresh = (latest: Run): Command => ({
+      ...command,
+      ...present,
+      ...(latest.version !== run.version && { tree: undefined })
+    })
+    return statusOf(yield* transact(id, { source: "operator", id: commandId, commands: [fresh] }))
   })
 
   const wait = Effect.fnUntraced(function* (id: string) {
@@ -115,7 +126,7 @@ const make = Effect.gen(function* () {
     return statusOf(run)
   }, Effect.scoped)
 
-  return Workflows.of({ start, control, wait, get, transact })
+  return Workflows.of({ start: (asked, id) => begin(planner.plan(asked), id, asked.key), control, wait, get, transact })
 })
 
 export const layer: Layer.Layer<Workflows, never, EventStore | EventBus | Planner> = Layer.effect(Workflows, make)

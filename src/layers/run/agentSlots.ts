@@ -1,11 +1,13 @@
 /** Shares the agents among all runs, by asking `admit` about what each last said that it needs. */
-import { admit, type Demand, demandOf, usesAgent } from "../../domain/run/admit.ts"
+import { admit, type Demand, demandOf, usesAgent, whyQueued } from "../../domain/run/admit.ts"
+import type { Command } from "../../domain/run/commands.ts"
 import { ready } from "../../domain/run/ready.ts"
 import type { Run } from "../../domain/run/run.ts"
 
 export interface AgentSlots {
   /** The steps that `run` may start now. Their slots are taken at once, before the start is stored. */
-  claim(run: Run, now: string): ReadonlyArray<string>
+  claim(run: Run, now: string): Command
+  whyQueued(run: string, now: string): string | undefined
   /** Notes what `run` holds and wants as stored. Returns the runs that can start something as a result. */
   update(run: Run, now: string): Iterable<string>
 }
@@ -16,12 +18,13 @@ export const agentSlots = (): AgentSlots => {
     claim: (run, now) => {
       const free = ready(run, now).flatMap((step) => (usesAgent(step) ? [] : [step.id]))
       const demand = demandOf(run, now)
-      if (demand === undefined) return free
-      const granted = admit(demands.set(run.id, demand), now).get(run.id) ?? []
-      const wanted = demand.wanted.filter(({ step }) => !granted.includes(step))
-      demands.set(run.id, { ...demand, running: demand.running + granted.length, wanted })
-      return [...free, ...granted]
+      if (demand === undefined) return { type: "start", steps: free }
+      const granted = admit(demands.set(run.id, demand), now).get(run.id) ?? new Map<string, string | undefined>()
+      const wanted = demand.wanted.filter(({ step }) => !granted.has(step))
+      demands.set(run.id, { ...demand, running: demand.running + granted.size, wanted })
+      return { type: "start", steps: [...free, ...granted.keys()], backends: granted }
     },
+    whyQueued: (run, now) => whyQueued(demands, run, now),
     update: (run, now) => {
       const demand = demandOf(run, now)
       if (demand) demands.set(run.id, demand)

@@ -1,18 +1,19 @@
 /** Runs one attempt of a step, and turns however it ends into an outcome. */
-import { Cause, Effect, Result } from "effect"
+import { Cause, Effect, Result, type Scope } from "effect"
 import { redact } from "../../domain/capture/redact.ts"
 import type { Outcome } from "../../domain/run/commands.ts"
+import { owesHint } from "../../domain/run/ready.ts"
 import { clip, headline, shortId } from "../../domain/text.ts"
 import { resolveStep } from "../../domain/workflow/resolve.ts"
 import {
-  type Handler,
   type Handlers,
   NeedsPerson,
   type StepContext,
   type StepError,
   StepFailed,
   type StepResult,
-  StepWaits
+  StepWaits,
+  StepYields
 } from "../../services/run/Handlers.ts"
 
 export interface Ending {
@@ -44,6 +45,7 @@ const stopped = ({ run, step }: StepContext, error: StepError): Ending => {
     const until = new Date(error.until).toISOString()
     return { outcome: { type: "waiting", wait: { reason: error.message, until, backend: error.backend } } }
   }
+  if (error instanceof StepYields) return { outcome: { type: "interrupted", reason: error.message } }
   if (error instanceof NeedsPerson) {
     const reason = `${step.id}: ${clip(error.message, MESSAGE_BUDGET)} Then continue with \`rick resume ${shortId(run.id)}\`.`
     return { outcome: { type: "blocked", reason } }
@@ -51,14 +53,24 @@ const stopped = ({ run, step }: StepContext, error: StepError): Ending => {
   return failed(error.message, error instanceof StepFailed && error.transient)
 }
 
+const attempt = (
+  handlers: Handlers["Service"],
+  context: StepContext
+): Effect.Effect<Ending, StepError, Scope.Scope> => {
+  const handler = handlers.get(context.step.uses)
+  const hint = owesHint(context.step) ? handler?.hint?.(context) : undefined
+  if (handler === undefined || (owesHint(context.step) && hint === undefined)) {
+    return new NeedsPerson({ message: `This process has no handler "${context.step.uses}". Start one that has.` })
+  }
+  return hint
+    ? Effect.map(hint, (said) => ({ outcome: { type: "hinted", hint: said } }))
+    : Effect.map(handler.run(context), (result) => completed(handlers, result))
+}
+
 export const runStep = (handlers: Handlers["Service"], context: StepContext): Effect.Effect<Ending> =>
-  Effect.suspend(
-    (): ReturnType<Handler["run"]> =>
-      handlers.get(context.step.uses)?.run(context) ??
-      new NeedsPerson({ message: `This process has no handler "${context.step.uses}". Start one that has.` })
-  ).pipe(
+  Effect.suspend(() => attempt(handlers, context)).pipe(
     Effect.scoped,
-    Effect.match({ onSuccess: (result) => completed(handlers, result), onFailure: (error) => stopped(context, error) }),
+    Effect.catch((error) => Effect.succeed(stopped(context, error))),
     // An interruption from outside never gets here, so this is a defect, or a handler that interrupted itself.
     Effect.catchCause((cause) =>
       Effect.as(context.log(Cause.pretty(cause)), failed(`Unexpected error: ${headline(Cause.pretty(cause), 300)}`))

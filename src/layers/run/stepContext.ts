@@ -1,5 +1,5 @@
 /** What a handler is given for one attempt: its inputs, and its only ways to write. */
-import { Effect, Schema } from "effect"
+import { Clock, Effect, Schema } from "effect"
 import { redact } from "../../domain/capture/redact.ts"
 import type { StoreFailed } from "../../domain/errors.ts"
 import type { Note } from "../../domain/run/commands.ts"
@@ -77,7 +77,9 @@ export const stepContext = (
     }),
     inputs,
     progress: ({ doing, usage }) =>
-      Effect.sync(() => onActivity({ ...(doing && { doing: headline(redact(doing), 200) }), ...(usage && { usage }) })),
+      Effect.map(Clock.currentTimeMillis, (at) =>
+        onActivity({ at, ...(doing && { doing: headline(redact(doing), 200) }), ...(usage && { usage }) })
+      ),
     // The text is queued at once, in order. Only the wait for the disk is left to the background.
     log: (text, kind = "log") =>
       Effect.suspend(() => store.appendTexts(run.id, [textOf(step, kind, redact(text))])).pipe(

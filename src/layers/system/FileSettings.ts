@@ -18,16 +18,23 @@ const readSettings = Effect.fnUntraced(function* (directory: string): Effect.fn.
   return yield* new Refused({ message: `${misnamed} is not read. Rename it to config.yaml.` })
 })
 
+const readBoth = (
+  configDir: string,
+  project: string | undefined
+): Effect.Effect<Record<"user" | "own", SettingsFile>, Refused> =>
+  Effect.all({
+    user: readSettings(configDir),
+    own: project === undefined ? Effect.succeed({}) : readSettings(join(project, ".rick"))
+  })
+
 /** `flags` come from the command line. They outrank the user's file, and the project's file outranks them. */
 export const layer = (flags: SettingsFile = {}): Layer.Layer<Settings, never, Environment> =>
   Layer.effect(
     Settings,
     Effect.map(Environment, ({ configDir, variables }) => ({
-      load: Effect.fnUntraced(function* (project, path) {
-        const user = yield* readSettings(configDir)
-        const own = project === undefined ? {} : yield* readSettings(join(project, ".rick"))
-        return mergeSettings(path, { ...user, ...flags }, own)
-      }),
+      load: (project, path) =>
+        Effect.map(readBoth(configDir, project), ({ own, user }) => mergeSettings(path, { ...user, ...flags }, own)),
+      notify: (project) => Effect.map(readBoth(configDir, project), ({ own, user }) => own.notify ?? user.notify ?? []),
       variables: Effect.map(readUserFile(join(configDir, "env")), (text) => {
         if (text === undefined) return variables
         const entries = Object.entries(parseEnv(text)).map(([name, value = ""]) => [name, value] as const)

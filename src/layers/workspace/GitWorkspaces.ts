@@ -1,6 +1,6 @@
 /** Workspaces as detached worktrees under `RICK_HOME/workspaces/<run>/`: `work` for the agents and `checks` for the checks. */
 import { Effect, FileSystem, Layer } from "effect"
-import { join } from "node:path"
+import { dirname, join } from "node:path"
 import type { StepState } from "../../domain/run/run.ts"
 import { checkpointRef } from "../../domain/workspace/commit.ts"
 import { exactly, isDependency } from "../../domain/workspace/paths.ts"
@@ -85,7 +85,7 @@ const make = Effect.gen(function* () {
     return { ignored, unsaved: [...unsaved, ...(yield* editedSubmodules(copyOf(site, pathOf(site, "work"))))] }
   }, explained)
 
-  const checkpoint = Effect.fnUntraced(function* (site: Site, step: StepState) {
+  const checkpoint = Effect.fnUntraced(function* (site: Site, step: Pick<StepState, "id" | "attempt" | "round">) {
     const tree = yield* snapshot(site)
     const commit = yield* worktrees.commitOf(site, tree, `Checkpoint after ${step.id}, round ${step.round}`)
     yield* git(site.repo.git_dir, ["update-ref", checkpointRef(site.run, step), commit])
@@ -143,7 +143,21 @@ const make = Effect.gen(function* () {
     return checks
   }, explainedWithSetup)
 
+  const remove = Effect.fnUntraced(
+    function* (site: Site) {
+      for (const name of ["work", "checks"] as const) {
+        yield* lock.hold(pathOf(site, name))
+        yield* worktrees.remove(site, pathOf(site, name))
+      }
+      prepared.delete(pathOf(site, "checks"))
+      yield* fs.remove(dirname(pathOf(site, "work")), { recursive: true, force: true })
+    },
+    Effect.scoped,
+    explained
+  )
+
   return Workspaces.of({
+    remove,
     create: (site) => create(site, site.repo.base_tree),
     open,
     snapshot,

@@ -55,6 +55,15 @@ export const makeWorktrees = Effect.gen(function* () {
     )
   })
 
+  /** The files go first and outside the lock, since there may be many. git then only has its entry to drop, if it has one. */
+  const remove = Effect.fnUntraced(function* ({ repo }: Site, path: string) {
+    yield* fs.remove(path, { recursive: true, force: true })
+    yield* registry.around(
+      repo.git_dir,
+      Effect.catch(git(repo.git_dir, ["worktree", "remove", "-ff", path]), Effect.logDebug)
+    )
+  })
+
   const commitOf = (site: Site, tree: string, message: string): Effect.Effect<string, GitFailed> =>
     git(site.repo.git_dir, ["commit-tree", "--no-gpg-sign", "-p", site.repo.base, "-m", message, tree], {
       env: RICK_IDENTITY
@@ -100,7 +109,7 @@ export const makeWorktrees = Effect.gen(function* () {
       splitPaths(names).some(isManifest)
     )
 
-  return { pathOf, indexOf, reattach, add, commitOf, copyFiles, runSetup, manifestsDiffer }
+  return { pathOf, indexOf, reattach, add, remove, commitOf, copyFiles, runSetup, manifestsDiffer }
 })
 
 export type Worktrees = Effect.Success<typeof makeWorktrees>

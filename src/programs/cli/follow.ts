@@ -47,7 +47,8 @@ const narrator = (): ((event: RunEvent, run: RunStatus) => ReadonlyArray<string>
         completed: verdict?.verdict === "fail" ? "rejected" : "passed",
         failed: "failed",
         waiting: "waiting",
-        interrupted: "skipped"
+        interrupted: "skipped",
+        hinted: "pending"
       } as const
     )[ending]
     const line = stepLine(

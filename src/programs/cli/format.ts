@@ -92,6 +92,15 @@ export const outcome = (run: RunStatus, now: number, stat = "", next = nextSteps
     `${paint(colour, `Run ${shortId(run.workflow_id)} ${run.status}`)} (${totals(run, now)})${reason === null ? "" : `\n${indent(harmless(reason))}`}`,
     run.commit === null ? "" : `Commit ${shortId(run.commit)} on branch ${paint("bold", run.branch ?? "")}`,
     harmless(stat),
+    run.hint === null
+      ? ""
+      : harmless(
+          [
+            `Its plan (confidence ${run.hint.confidence}):`,
+            indent(run.hint.plan),
+            ...run.hint.blockers.map((blocker) => `Blocker: ${blocker}`)
+          ].join("\n")
+        ),
     run.findings.length === 0 ? "" : `Findings:\n${indent(harmless(run.findings.join("\n")))}`,
     run.notes.map((note) => `Note: ${harmless(note)}`).join("\n"),
     run.commit === null && run.workspace !== null ? `The work is in ${run.workspace}` : "",

@@ -1,19 +1,32 @@
 /** What every step that uses an agent shares: choosing the backend, asking, and accounting for the call. */
-import { Clock, Effect } from "effect"
+import { Clock, Effect, Latch } from "effect"
 import { type Brief, promptFor } from "../../domain/agent/prompt.ts"
 import { unknownUsage } from "../../domain/agent/usage.ts"
 import type { Refused } from "../../domain/errors.ts"
+import { type Hint, readHint } from "../../domain/review/hint.ts"
+import { addSpend, spentBudget } from "../../domain/run/budget.ts"
 import type { Plan } from "../../domain/run/plan.ts"
 import { backendOf } from "../../domain/settings/settings.ts"
 import type { Step } from "../../domain/workflow/definition.ts"
 import { type AgentFailed, type AgentProgress, Backends } from "../../services/agent/Backends.ts"
-import { NeedsPerson, type StepContext, type StepError, StepFailed, StepWaits } from "../../services/run/Handlers.ts"
+import {
+  NeedsPerson,
+  type StepContext,
+  type StepError,
+  StepFailed,
+  StepWaits,
+  StepYields
+} from "../../services/run/Handlers.ts"
 import { Environment } from "../../services/system/Environment.ts"
 
 export type AgentServices = Backends | Environment
 
 /** A reset time that has already passed must not turn into a tight loop. */
-const SHORTEST_QUOTA_WAIT_MS = 60_000
+const SHORTEST_QUOTA_WAIT_MS = 5000
+const UNKNOWN_QUOTA_WAIT_MS = 30 * 60_000
+
+/** An agent that passes the budget with its last report gets this long to hand in its answer. */
+const LAST_WORD = "2 seconds"
 
 const KEY_BEGINS = /-----BEGIN [A-Z ]*PRIVATE KEY/
 const KEY_ENDS = /-----END [A-Z ]*PRIVATE KEY/
@@ -24,24 +37,24 @@ export const prepareAgent = Effect.fnUntraced(function* (
 ): Effect.fn.Return<Plan, Refused, Backends> {
   const { settings } = plan
   const backend = yield* (yield* Backends).choose(backendOf(settings, step.id), settings, plan.repo?.path)
+  for (const other of settings.fallback) yield* (yield* Backends).choose(other, settings, plan.repo?.path)
   return settings.steps[step.id]?.backend === undefined ? { ...plan, settings: { ...settings, backend } } : plan
 })
 
 const consequence = (backend: string, { kind, message, resetsAt }: AgentFailed, now: number): StepError => {
-  if (kind === "quota" && resetsAt !== undefined) {
+  if (kind === "quota") {
     return new StepWaits({
       message,
       backend,
-      until: new Date(Math.max(resetsAt, now + SHORTEST_QUOTA_WAIT_MS)).toISOString()
+      until: new Date(Math.max(resetsAt ?? now + UNKNOWN_QUOTA_WAIT_MS, now + SHORTEST_QUOTA_WAIT_MS)).toISOString()
     })
   }
-  if (kind === "quota")
-    return new NeedsPerson({ message: `${backend} has no quota left (${message}). Wait for it, or add more.` })
   return kind === "auth"
     ? new NeedsPerson({ message })
     : new StepFailed({ message, transient: kind === "transient" || kind === "idle" })
 }
 
+/** Only an agent that is given `commands` may edit. */
 export interface Question extends Pick<Brief, "change" | "commands"> {
   /** Added at the end of the prompt. */
   readonly reminder?: string
@@ -59,13 +72,14 @@ export const askAgent = Effect.fnUntraced(function* (
   const { run, step } = context
   const { repo, settings } = run.plan
   const backends = yield* Backends
-  const backend = backendOf(settings, step.id) ?? (yield* backends.choose(undefined, settings, repo?.path))
+  const backend = step.backend ?? (yield* backends.choose(undefined, settings, repo?.path))
   const brief = promptFor({ ...question, persona: yield* context.persona, run, step, inputs: yield* context.inputs })
   const prompt = reminder === undefined ? brief : `${brief}\n\n${reminder}`
   yield* context.log(prompt, "prompt")
 
   let usage = unknownUsage
   let isInKey = false
+  const overspent = Latch.makeUnsafe()
   const denied: Array<string> = []
   const onProgress = (progress: AgentProgress): Effect.Effect<void> => {
     switch (progress.type) {
@@ -83,6 +97,7 @@ export const askAgent = Effect.fnUntraced(function* (
       }
       case "usage":
         usage = progress.usage
+        if (spentBudget(run, addSpend(run.spend, usage)) !== undefined) overspent.openUnsafe()
         return context.progress({ usage })
       case "denied":
         denied.push(progress.tool)
@@ -95,10 +110,11 @@ export const askAgent = Effect.fnUntraced(function* (
 
   const request = {
     backend,
-    model: settings.steps[step.id]?.model,
+    // A model's name means nothing to a fallback.
+    model: backend === backendOf(settings, step.id) ? settings.steps[step.id]?.model : undefined,
     prompt,
-    cwd: run.workspace ?? repo?.path ?? (yield* Environment).cwd,
-    access: step.role === "edit" ? "edit" : "read",
+    cwd: run.workspace ?? run.plan.job?.work_dir ?? repo?.path ?? (yield* Environment).cwd,
+    access: question.commands === undefined ? "read" : "edit",
     allow: question.commands ?? [],
     conversation: step.conversation,
     run: run.id,
@@ -111,7 +127,13 @@ export const askAgent = Effect.fnUntraced(function* (
     Effect.catch((failure) =>
       Effect.flatMap(Clock.currentTimeMillis, (now) => Effect.fail(consequence(backend, failure, now)))
     ),
+    Effect.raceFirst(
+      Effect.andThen(overspent.await, Effect.delay(new StepYields({ message: "The budget is spent" }), LAST_WORD))
+    ),
     Effect.onExit(() => account)
   )
   return { text, denied }
 })
+
+export const askForHint = (context: StepContext): Effect.Effect<Hint, StepError, AgentServices> =>
+  Effect.map(askAgent(context), ({ text }) => readHint(text))

@@ -8,7 +8,7 @@ import type { AgentServices } from "./agent.ts"
 import { qualityGate, run } from "./checks.ts"
 import { committer } from "./committer.ts"
 import { contextSnapshot } from "./contextSnapshot.ts"
-import { developer } from "./developer.ts"
+import { developer, job } from "./developer.ts"
 import { persona, qa, reviewer } from "./judge.ts"
 import { workspace } from "./workspace.ts"
 
@@ -18,6 +18,7 @@ export const builtInHandlers: ReadonlyArray<Handler<StepServices>> = [
   workspace,
   contextSnapshot,
   developer,
+  job,
   reviewer,
   qa,
   persona,

@@ -1,9 +1,11 @@
 /** Steps that run commands in the sandbox, on a clean copy of the tree: `quality-gate`, and any step with `run`. */
-import { Duration, Effect, Semaphore } from "effect"
+import { Duration, Effect, Schema, Semaphore } from "effect"
+import { createHash } from "node:crypto"
 import { stripVTControlCharacters } from "node:util"
 import { redact } from "../../domain/capture/redact.ts"
 import { Refused } from "../../domain/errors.ts"
-import { excerpt } from "../../domain/review/excerpt.ts"
+import { errorLine, excerpt } from "../../domain/review/excerpt.ts"
+import { essence } from "../../domain/review/ledger.ts"
 import { failing, type Finding, passing } from "../../domain/review/verdict.ts"
 import type { Plan } from "../../domain/run/plan.ts"
 import { RUN_HANDLER } from "../../domain/workflow/resolve.ts"
@@ -16,7 +18,7 @@ import {
 } from "../../services/run/Handlers.ts"
 import { type Check, Sandbox } from "../../services/workspace/Sandbox.ts"
 import { Workspaces } from "../../services/workspace/Workspaces.ts"
-import { workplaceOf } from "./site.ts"
+import { type Workplace, workplaceOf } from "./site.ts"
 
 /** Past this many characters a log keeps its start and its end. */
 const LOG_LIMIT = 8_000_000
@@ -68,17 +70,54 @@ const runCheck = Effect.fnUntraced(function* (context: StepContext, name: string
   return { name, output, finding }
 })
 
+type Named = ReadonlyArray<readonly [name: string, command: string]>
+
+const runOn = Effect.fnUntraced(function* (context: StepContext, site: Workplace, tree: string, checks: Named) {
+  const cwd = yield* (yield* Workspaces).cleanCopy(site, tree)
+  const all = Effect.forEach(checks, ([name, command]) => runCheck(context, name, { ...site, command, cwd }))
+  return yield* site.settings.gate.serial ? turn.withPermit(all) : all
+}, Effect.scoped)
+
+const failureOf = (output: string): string => essence(errorLine(redact(output)))
+
+/** How each check fails on the base commit, or null where it passes. Found once for given settings. */
+const baseErrors = Effect.fnUntraced(function* (context: StepContext, site: Workplace, checks: Named) {
+  const { copy, gate, sandbox, setup } = site.settings
+  const key = `base:${createHash("sha256")
+    .update(JSON.stringify([checks, copy, gate, sandbox, setup]))
+    .digest("hex")}`
+  const act = context.log("To tell whether the change is the cause, the same on the base commit:").pipe(
+    Effect.andThen(runOn(context, site, site.repo.base_tree, checks)),
+    Effect.map((results) => results.map(({ finding, output }) => (finding ? failureOf(output) : null))),
+    Effect.catchTag("SetupFailed", () => Effect.succeed([]))
+  )
+  return yield* context.once(key, {
+    result: Schema.Array(Schema.NullOr(Schema.String)),
+    find: Effect.succeed(undefined),
+    act
+  })
+})
+
 const runChecks = Effect.fnUntraced(
   function* (context: StepContext, checks: Readonly<Record<string, string>>) {
     const site = yield* workplaceOf(context)
-    const cwd = yield* (yield* Workspaces).cleanCopy(site, site.tree)
-    const all = Effect.forEach(Object.entries(checks), ([name, command]) =>
-      runCheck(context, name, { ...site, command, cwd })
-    )
-    const results = yield* site.settings.gate.serial ? turn.withPermit(all) : all
+    const results = yield* runOn(context, site, site.tree, Object.entries(checks))
     const failed = results.filter((result) => result.finding !== undefined)
     const names = (failed.length > 0 ? failed : results).map((result) => result.name).join(", ")
-    const findings = failed.flatMap((result) => result.finding ?? [])
+    const onBase =
+      failed.length > 0 && context.step.feedback_to !== undefined
+        ? yield* baseErrors(
+            context,
+            site,
+            failed.map(({ name }) => [name, checks[name] ?? ""])
+          )
+        : []
+    const findings = failed.flatMap(({ finding, output }, index): ReadonlyArray<Finding> => {
+      if (finding === undefined || onBase[index] !== failureOf(output)) return finding ? [finding] : []
+      return [
+        { ...finding, shared: true, description: `${finding.description}\n\nThe base commit fails in the same way.` }
+      ]
+    })
     const verdict =
       failed.length > 0
         ? { verdict: "fail" as const, summary: `Failed: ${names}`, findings }

@@ -97,13 +97,19 @@ const makeCommit = Effect.fnUntraced(function* (context: StepContext, site: Work
 
   const [commit = "", committed] = (yield* git(workspace, ["rev-parse", "HEAD", "HEAD^{tree}"])).split("\n")
   if (committed !== tree) return yield* new Intercepted({ message: "A hook changed the files.", rewritten: committed })
-  // An empty old value makes git refuse a name that is taken.
-  const create = (branch: string): Effect.Effect<Committed, GitFailed> =>
-    Effect.as(git(repo.git_dir, ["update-ref", "-m", `rick: run ${site.run}`, `refs/heads/${branch}`, commit, ""]), {
+  // git moves a branch only from the `old` value, and an empty one means that the name must be free.
+  const create = (branch: string, old: string): Effect.Effect<Committed, GitFailed> =>
+    Effect.as(git(repo.git_dir, ["update-ref", "-m", `rick: run ${site.run}`, `refs/heads/${branch}`, commit, old]), {
       branch,
       commit
     })
-  return yield* Effect.firstSuccessOf(branchNames(context.run, stdin).map(create))
+  const { branch, follows } = context.run.plan
+  // A follow-up moves its branch on, unless the branch has moved or someone has it checked out.
+  const isFree =
+    follows !== undefined &&
+    (yield* git(repo.git_dir, ["for-each-ref", "--format=%(worktreepath)", `refs/heads/${branch}`])) === ""
+  const advance = isFree && branch !== undefined ? [create(branch, repo.base)] : []
+  return yield* Effect.firstSuccessOf([...advance, ...branchNames(context.run, stdin).map((name) => create(name, ""))])
 })
 
 const checkBranch = Effect.fnUntraced(function* (plan: Plan): Effect.fn.Return<Plan, Refused, Git> {

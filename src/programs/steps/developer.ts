@@ -1,12 +1,33 @@
 /** The `developer` step: an agent edits the workspace, and whatever it leaves there is checkpointed. */
 import { Effect } from "effect"
+import { disputesIn } from "../../domain/review/ledger.ts"
 import { failing } from "../../domain/review/verdict.ts"
+import type { RunSettings } from "../../domain/settings/settings.ts"
 import type { Handler, StepResult } from "../../services/run/Handlers.ts"
 import { Workspaces } from "../../services/workspace/Workspaces.ts"
-import { type AgentServices, askAgent, prepareAgent } from "./agent.ts"
+import { type AgentServices, askAgent, askForHint, prepareAgent } from "./agent.ts"
 import { workplaceOf } from "./site.ts"
 
 const READ_ONLY_GIT = ["status", "diff", "log", "show", "blame", "ls-files"].map((command) => `git ${command}`)
+
+const commandsFor = ({ allow, checks = {} }: RunSettings): ReadonlyArray<string> => [
+  ...new Set([...Object.values(checks), ...allow, ...READ_ONLY_GIT])
+]
+
+/** One agent call in the caller's own directory, which nothing judges or checkpoints. */
+export const job: Handler<AgentServices> = {
+  name: "job",
+  role: "plain",
+  persona: "advisor",
+  prepare: prepareAgent,
+  run: (context) => {
+    const { job: asked, settings } = context.run.plan
+    return Effect.map(
+      askAgent(context, asked?.access === "edit" ? { commands: commandsFor(settings) } : {}),
+      ({ text }) => ({ output: text })
+    )
+  }
+}
 
 export const developer: Handler<AgentServices | Workspaces> = {
   name: "developer",
@@ -14,13 +35,12 @@ export const developer: Handler<AgentServices | Workspaces> = {
   persona: "developer",
   needs: "workspace",
   prepare: prepareAgent,
+  hint: (context) => Effect.andThen(workplaceOf(context), askForHint(context)),
   run: Effect.fnUntraced(function* (context) {
     const site = yield* workplaceOf(context)
     const workspaces = yield* Workspaces
     const checkpoint = workspaces.checkpoint(site, context.step)
-    const commands = [
-      ...new Set([...Object.values(site.settings.checks ?? {}), ...site.settings.allow, ...READ_ONLY_GIT])
-    ]
+    const commands = commandsFor(site.settings)
 
     // Work that was cut short is kept too.
     const { denied, text } = yield* Effect.onError(askAgent(context, { commands }), () =>
@@ -38,7 +58,7 @@ export const developer: Handler<AgentServices | Workspaces> = {
     }
     return yield* workspaces.updateDependencies(site, site.tree, tree).pipe(
       Effect.flatMap((updated) => (updated ? checkpoint : Effect.succeed(tree))),
-      Effect.map((latest): StepResult => ({ output: text, tree: latest })),
+      Effect.map((latest): StepResult => ({ output: text, tree: latest, disputes: disputesIn(text) })),
       Effect.catchTag("SetupFailed", ({ message }) =>
         Effect.map(checkpoint, (latest) => ({
           output: text,

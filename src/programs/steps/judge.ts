@@ -13,7 +13,7 @@ import {
 } from "../../services/run/Handlers.ts"
 import { Git, type GitFailed } from "../../services/workspace/Git.ts"
 import { Workspaces } from "../../services/workspace/Workspaces.ts"
-import { type AgentServices, askAgent, prepareAgent } from "./agent.ts"
+import { type AgentServices, askAgent, askForHint, prepareAgent } from "./agent.ts"
 import { type Workplace, workplaceOf } from "./site.ts"
 
 type Services = AgentServices | Workspaces | Git
@@ -21,21 +21,22 @@ type Services = AgentServices | Workspaces | Git
 /** A larger file is only named in the diff, as a binary one is. */
 const LARGEST_SHOWN = "2m"
 
-const changeIn = Effect.fnUntraced(function* (site: Workplace): Effect.fn.Return<Change, StepError, Git | Workspaces> {
+const changeIn = Effect.fnUntraced(function* (
+  site: Workplace,
+  judged: string | undefined
+): Effect.fn.Return<Change, StepError, Git | Workspaces> {
   const { repo, settings, tree } = site
   const git = yield* Git
-  const diff = (...format: ReadonlyArray<string>): Effect.Effect<string, GitFailed> =>
-    git(repo.git_dir, [
-      "-c",
-      `core.bigFileThreshold=${LARGEST_SHOWN}`,
-      "diff-tree",
-      "-r",
-      ...format,
-      repo.base_tree,
-      tree
-    ])
+  const since = judged === tree ? undefined : judged
+  const diff = (from: string, ...format: ReadonlyArray<string>): Effect.Effect<string, GitFailed> =>
+    git(repo.git_dir, ["-c", `core.bigFileThreshold=${LARGEST_SHOWN}`, "diff-tree", "-r", ...format, from, tree])
   const [names, stat, patch, { ignored }] = yield* Effect.all(
-    [diff("-z", "--name-only"), diff("-M", "--stat=120"), diff("-M", "-p", "-U8"), (yield* Workspaces).leftOut(site)],
+    [
+      diff(repo.base_tree, "-z", "--name-only"),
+      diff(repo.base_tree, "-M", "--stat=120"),
+      diff(since ?? repo.base_tree, "-M", "-p", "-U8"),
+      (yield* Workspaces).leftOut(site)
+    ],
     { concurrency: 3 }
   )
   const commands = Object.values(settings.checks ?? {}).join(" ")
@@ -43,6 +44,7 @@ const changeIn = Effect.fnUntraced(function* (site: Workplace): Effect.fn.Return
     stat,
     patch,
     ignored,
+    isIncrement: since !== undefined,
     sensitive: names.split("\0").filter((name) => name !== "" && (affectsChecks(name) || commands.includes(name)))
   }
 })
@@ -66,7 +68,9 @@ const judge = Effect.fnUntraced(function* (context: StepContext): Effect.fn.Retu
   if (context.run.workspace === undefined) return yield* verdictFrom(context)
   const site = yield* workplaceOf(context)
   const workspaces = yield* Workspaces
-  const [before, change] = yield* Effect.all([workspaces.snapshot(site), changeIn(site)], { concurrency: 2 })
+  const [before, change] = yield* Effect.all([workspaces.snapshot(site), changeIn(site, context.step.judged)], {
+    concurrency: 2
+  })
   if (before !== site.tree) return { tree: yield* workspaces.checkpoint(site, context.step) }
 
   const result = yield* verdictFrom(context, change)
@@ -96,6 +100,7 @@ export const persona: Handler<Services> = {
   name: PERSONA_HANDLER,
   persona: "reviewer",
   prepare: prepareAgent,
+  hint: askForHint,
   run: (context) =>
     context.step.role === "judge" ? judge(context) : Effect.map(askAgent(context), ({ text }) => ({ output: text }))
 }

@@ -1,5 +1,6 @@
 /** The repository and workspace of a step's run. */
-import { Effect } from "effect"
+import { Effect, Schema } from "effect"
+import type { StoreFailed } from "../../domain/errors.ts"
 import { type StepContext, StepFailed } from "../../services/run/Handlers.ts"
 import { type SetupFailed, type Site, type WorkspaceFailed, Workspaces } from "../../services/workspace/Workspaces.ts"
 
@@ -18,12 +19,30 @@ export const siteOf = (context: StepContext): Effect.Effect<Site, StepFailed> =>
 
 export const workplaceOf = Effect.fnUntraced(function* (
   context: StepContext
-): Effect.fn.Return<Workplace, StepFailed | WorkspaceFailed | SetupFailed, Workspaces> {
+): Effect.fn.Return<Workplace, StepFailed | StoreFailed | WorkspaceFailed | SetupFailed, Workspaces> {
   const site = yield* siteOf(context)
   const { tree, workspace } = context.run
   if (workspace === undefined || tree === undefined) {
     return yield* new StepFailed({ message: "This run has no workspace. Put a `workspace` step before this one." })
   }
-  yield* (yield* Workspaces).open(site, tree)
+  const workspaces = yield* Workspaces
+  yield* workspaces.open(site, tree)
+  const { rewound } = context.run
+  if (rewound !== undefined) {
+    // What is put aside is checkpointed first, so going back loses nothing.
+    const putBack = Effect.andThen(
+      workspaces.checkpoint(site, {
+        id: `before-retry-${rewound}`,
+        attempt: context.step.attempt,
+        round: context.run.round
+      }),
+      workspaces.restore(site, tree)
+    )
+    yield* context.once(`rewind:${rewound}`, {
+      result: Schema.Boolean,
+      find: Effect.succeed(undefined),
+      act: Effect.as(putBack, true)
+    })
+  }
   return { ...site, workspace, tree }
 })

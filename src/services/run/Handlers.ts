@@ -1,6 +1,8 @@
 import { Context, type Effect, Schema, type Scope } from "effect"
 import type { Usage } from "../../domain/agent/usage.ts"
 import type { Refused, SandboxUnavailable, StoreFailed } from "../../domain/errors.ts"
+import type { Hint } from "../../domain/review/hint.ts"
+import type { Dispute } from "../../domain/review/ledger.ts"
 import type { Verdict } from "../../domain/review/verdict.ts"
 import type { Note } from "../../domain/run/commands.ts"
 import type { Plan } from "../../domain/run/plan.ts"
@@ -23,6 +25,9 @@ export class StepWaits extends Schema.TaggedError<StepWaits>()("StepWaits", {
 
 /** The run pauses, and the step runs again when a person resumes it. */
 export class NeedsPerson extends Schema.TaggedError<NeedsPerson>()("NeedsPerson", { message: Schema.String }) {}
+
+/** The step gives up this attempt, and the engine decides when the next one starts. */
+export class StepYields extends Schema.TaggedError<StepYields>()("StepYields", { message: Schema.String }) {}
 
 export interface OutsideEffect<A, E, R> {
   readonly result: Schema.Codec<A, Schema.Json>
@@ -59,6 +64,7 @@ export interface StepResult {
   /** The tree now in the workspace. From a judge or committer, a tree other than the run's is judged afresh. */
   readonly tree?: string | undefined
   readonly workspace?: string | undefined
+  readonly disputes?: ReadonlyArray<Dispute> | undefined
   readonly commit?: { readonly branch: string; readonly commit: string } | undefined
   /** New steps, which run after this one and before the steps in `before`. */
   readonly add?:
@@ -66,7 +72,7 @@ export interface StepResult {
     | undefined
 }
 
-/** `StepFailed`, `StepWaits` and `NeedsPerson` mean what they say. Any other error fails the step with its message. */
+/** `StepFailed`, `StepWaits`, `StepYields` and `NeedsPerson` mean what they say. Any other error fails the step with its message. */
 export interface StepError {
   readonly message: string
 }
@@ -78,6 +84,8 @@ export interface Handler<R = never> extends Traits {
   readonly needsRepo?: boolean | undefined
   /** Before a run starts or resumes: refuses what would fail later, and fills in the settings that the step needs. */
   prepare?(plan: Plan, step: Step): Effect.Effect<Plan, Refused | SandboxUnavailable, R>
+  /** For a step with `hint`: what it means to do, asked before `run`. */
+  hint?(context: StepContext): Effect.Effect<Hint, StepError, R | Scope.Scope>
   run(context: StepContext): Effect.Effect<StepResult, StepError, R | Scope.Scope>
 }
 

@@ -9,6 +9,8 @@ export class Settings extends Context.Service<
   {
     /** `project` is the root of the user's checkout, and `path` the caller's PATH. */
     load(project: string | undefined, path: string): Effect.Effect<RunSettings, Refused>
+    /** Whom to tell of a run's end. A webhook's URL is a secret, so this is never pinned with a run. */
+    notify(project: string | undefined): Effect.Effect<ReadonlyArray<string>, Refused>
     /** The `env` file under the shell's variables. */
     readonly variables: Effect.Effect<Variables, Refused>
   }

@@ -36,11 +36,13 @@ export class Workspaces extends Context.Service<
     /** The tree of the files as they are, whatever was staged or committed. Ignored files and setup's are not in it. */
     snapshot(site: Site): Effect.Effect<string, WorkspaceFailed>
     /** A snapshot that is also kept under `refs/rick/` in the user's repository. */
-    checkpoint(site: Site, step: StepState): Effect.Effect<string, WorkspaceFailed>
+    checkpoint(site: Site, step: Pick<StepState, "id" | "attempt" | "round">): Effect.Effect<string, WorkspaceFailed>
     /** Makes the files match `tree`. */
     restore(site: Site, tree: string): Effect.Effect<void, WorkspaceFailed>
     /** If a manifest differs between the trees, updates the lock files and runs setup again. Returns whether it did. */
     updateDependencies(site: Site, from: string, to: string): Effect.Effect<boolean, WorkspaceFailed | SetupFailed>
+    /** Deletes both checkouts. Checkpoints stay. */
+    remove(site: Site): Effect.Effect<void, WorkspaceFailed>
     /** A second checkout, the caller's alone, with nothing but `tree`, the `copy` files and what setup makes. */
     cleanCopy(site: Site, tree: string): Effect.Effect<string, WorkspaceFailed | SetupFailed, Scope.Scope>
   }

@@ -1,0 +1,56 @@
+/** Signs that more rounds will not help, so that the run asks a person at once instead of spending them. */
+import { essence } from "../review/ledger.ts"
+import { blocks, type Judgement } from "../review/verdict.ts"
+import { shortId } from "../text.ts"
+import { type Run, stepOf } from "./run.ts"
+
+const signature = (failures: ReadonlyArray<Judgement>): string =>
+  failures
+    .flatMap(({ findings, persona, summary }) =>
+      findings.some(blocks)
+        ? findings.filter(blocks).map(({ description, id }) => id ?? essence(description))
+        : [`${persona} ${essence(summary)}`]
+    )
+    .toSorted()
+    .join("\n")
+
+const sharedBy = (failures: ReadonlyArray<Judgement>): ReadonlyArray<string> =>
+  failures.flatMap(({ findings, persona }) => (findings.some(({ shared }) => shared) ? [persona] : []))
+
+const ways = (run: Run): string => {
+  const id = shortId(run.id)
+  return `Steer it with \`rick guide ${id} TEXT\`, edit the workspace and \`rick resume ${id}\`, or waive a reviewer with \`rick approve ${id} --override REASON\`.`
+}
+
+/** Why these failures should not become another round of feedback. */
+export const whyStuck = (run: Run, failures: ReadonlyArray<Judgement>): string | undefined => {
+  if (run.excused === run.round) return undefined
+  const names = failures.map(({ persona }) => persona).join(" and ")
+  const [shared] = sharedBy(failures).filter((persona) => sharedBy(run.feedback).includes(persona))
+  if (shared !== undefined) {
+    return `${shared} fails in the same way on the base commit, so the change may not be the cause. If the sandbox is, see the \`gate\` settings (ports, env, read, write). Then \`rick resume ${shortId(run.id)}\`.`
+  }
+  const isIdle = failures.every(
+    ({ persona, tree }) => stepOf(run, persona)?.role === "edit" && tree === run.feedback.at(-1)?.tree
+  )
+  const disputed = run.findings.filter(({ state }) => state === "disputed").map(({ id }) => id)
+  if (isIdle && disputed.length > 0)
+    return `The developer disputes ${disputed.join(", ")} and changed nothing. ${ways(run)}`
+  const lastRound = run.feedback.filter(({ round }) => round === run.round - 1)
+  return signature(failures) === signature(lastRound)
+    ? `The same failure came from ${names} twice running. ${ways(run)}`
+    : undefined
+}
+
+/** An editor has just put back files that were rejected before, with other files judged in between. */
+export const whyCircling = (run: Run): string | undefined => {
+  const earlier = run.feedback.find(({ tree }) => tree === run.tree)
+  const hasReturned =
+    earlier !== undefined &&
+    run.feedback.at(-1)?.tree !== run.tree &&
+    run.edited === run.round &&
+    run.tree !== run.plan.repo?.base_tree
+  return hasReturned && run.excused !== run.round
+    ? `The work has returned to the files that ${earlier.persona} rejected in round ${earlier.round}. ${ways(run)}`
+    : undefined
+}
