@@ -55,7 +55,20 @@ export const toTurn = (
   if (isEmptyMessage(activity)) return undefined
   const session = `${agent}:${conversation}`
   const id = digest(`${session} ${activity.kind} ${key}`)
-  return { id, session, source: agent, ...when, ...activity, ...(files.length > 0 && { files }) }
+  // Like files, the directory that a command begins in is relative to the checkout.
+  const command = activity.command?.replace(/^cd\s+(["']?)(\/[^"'&;\n]*?)\1(?=\s*(?:&&|;))/, (whole, quote, path) => {
+    const inner = fileOf(path)
+    return inner === undefined ? whole : `cd ${quote}${inner}${quote}`
+  })
+  return {
+    id,
+    session,
+    source: agent,
+    ...when,
+    ...activity,
+    ...(command !== undefined && { command }),
+    ...(files.length > 0 && { files })
+  }
 }
 
 export const isEmptyMessage = ({ kind, text }: Pick<Turn, "kind" | "text">): boolean =>

@@ -11,14 +11,11 @@ export const withoutInjected = (text: string): string => text.replace(INJECTED, 
 // oxlint-disable-next-line no-control-regex
 const COLOUR = /\x1b\[[\d;?]*[A-Za-z]/g
 
-/** secretlint knows a private key only when it is whole and bare, which it is not in a diff or in `head`'s output. */
-const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:(?:[-+\s]|\\n)*[\w+/=]{16,})+/g
-
 /** Longer than any one secret. */
 const MARGIN = 12_000
 const WINDOW = 2 * MARGIN
 
-const scrub = (text: string): string => redact(text.replace(COLOUR, "")).replace(PRIVATE_KEY, REDACTED)
+const scrub = (text: string): string => redact(text.replace(COLOUR, ""))
 
 /** Only the two ends of a huge text are kept, so only they are searched. A secret cut by a window is in its margin. */
 const redactEnds = (text: string): string =>
@@ -35,12 +32,21 @@ const budgetOf = ({ failed, kind }: Turn): number => {
 const cap = (text: string, budget: number): string =>
   text.length <= budget ? text : `${text.slice(0, budget / 2)}\n…\n${text.slice(3 - budget / 2)}`
 
+/** What such a command prints is a bare secret, which no pattern could tell from any other word. */
+const PRINTS_SECRET =
+  /\b(printenv|echo|printf)\b[^|;&]*\b\w*(PASS|SECRET|TOKEN|_KEY)\w*\b(?!=)|\bgh auth token\b|print-access-token/
+
 /** Redacts before it caps, so that no secret is cut into a shape that the rules miss. */
 export const cleanTurn = (raw: Turn): Turn => {
   const turn = withoutSecretFiles(raw)
   return {
     ...turn,
-    text: turn.kind === "read" ? "" : cap(redactEnds(withoutInjected(turn.text)).trim(), budgetOf(turn)),
+    text:
+      turn.kind === "read"
+        ? ""
+        : PRINTS_SECRET.test(turn.command?.slice(0, 2000) ?? "") && !turn.failed
+          ? REDACTED
+          : cap(redactEnds(withoutInjected(turn.text)).trim(), budgetOf(turn)),
     command: turn.command === undefined ? undefined : cap(redactEnds(turn.command), 1000),
     files: turn.files?.slice(0, 50)
   }

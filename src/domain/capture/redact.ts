@@ -8,12 +8,18 @@ export const REDACTED = "[REDACTED]"
 
 /** What secretlint misses. The first group is the secret. Code such as `token = read()` is left alone. */
 const patterns: ReadonlyArray<RegExp> = [
-  /(?:PASSWORD|PASSWD|SECRET|(?:API|ACCESS|SECRET|PRIVATE|AUTH)_?(?:KEY|TOKEN))=["']?(?![$<{[(%])([^\s"'`]{4,})/dg,
+  // Under a name in capitals, or a dotted one, whatever is not code.
+  /(?:PASSWORD|PASSWD|_PASS|SECRET|(?:API|ACCESS|SECRET|PRIVATE|AUTH)_?(?:KEY|TOKEN)|\.password(?==))["']?[ \t]{0,3}(?::[ \t]{1,3}|=[ \t]{0,3})["']?(?![$<{[(%=]|process\.|os\.|(?:string|str|undefined|null|None)\b|[\w.]{0,80}[([])([^\s"'`]{4,})/dg,
   // `SORT_KEY=created_at` is no secret, so under such a name the value must look like one.
   /(?:TOKEN|_KEY)=["']?(?![$<{[(%])(?=[^\s"'`]{0,200}(?:\d|[a-z][A-Z]))([^\s"'`]{10,})/dg,
-  /(?:password|passwd|secret|token|api[_-]?key)["']?[ \t]{0,3}[:=][ \t]{0,3}["'](?![$<{[])(?=[^\s"']{0,200}\d)([^\s"']{8,})["']/dgi,
+  // Under any other spelling, a value that mixes letters and digits.
+  /(?:password|passwd|secret|token|(?:api|secret|access)[_-]?key)["']?(?:[ \t]{0,3}[:=][ \t]{0,3}|(?<=_authToken) )["']?(?![$<{[(%=]|[\w.]{0,80}[([])(?=[^\s"'&]{0,200}\d)(?=[^\s"'&]{0,200}[a-z])([^\s"'`&]{8,})/dgi,
+  /(?:--(?:password|token|api-key|secret)[= ]|\bsshpass -p ?|\bmysql\w* [^\n|;]{0,200}?(?<= )-p|\bredis-cli [^\n|;]{0,200}?-a |\bdocker login [^\n|;]{0,200}?-p |\bcurl [^\n|;]{0,200}?(?:-u|--user) ["']?[^\s:]{1,80}:)["']?(?![$<{-])([^\s"'`]{3,})/dg,
+  /\b[Cc]ookie: ([\w.-]{1,80}=[^\n"']{6,})/dg,
   /\b(?:Bearer|Basic) (?=[\w.~+/-]{0,200}[\d=])([\w.~+/=-]{16,})/dg,
-  /\b(AIza[\w-]{35}|ATATT[\w=-]{20,}|pa-[\w-]{40,}|sk-[\w-]{32,}|(?:AKIA|ASIA)[A-Z0-9]{16})/dg
+  /\b(AIza[\w-]{35}|ATATT[\w=-]{20,}|pa-[\w-]{40,}|sk-[\w-]{32,}|(?:AKIA|ASIA)[A-Z0-9]{16})/dg,
+  // secretlint knows a private key only when it is whole and bare, which it is not in a diff or in `head`'s output.
+  /(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:(?:[-+\s]|\\n)*[\w+/=]{16,})+)/dg
 ]
 
 /**

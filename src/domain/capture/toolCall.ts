@@ -47,12 +47,29 @@ const editOf = (input: unknown): Pick<Activity, "text" | "paths"> => {
   return { text: changedLines(patch), paths: [...headers].map(([, path = ""]) => path) }
 }
 
+export const SIGNS_OF_FAILURE =
+  /^(?:\w*Error\b|error(?:\[\w+\])?:|fatal:|panic:|FAIL|not ok |Traceback |npm (?:ERR!|error))|\b[1-9]\d* (?:failed|failing)\b|: error\b|: command not found/m
+
+/** For a command that exited 0, which says nothing if it was piped or left running. Undefined when there is no telling. */
+const hasFailed = (command: string, input: unknown, output: string): boolean | undefined => {
+  if (
+    typeof input === "object" &&
+    input !== null &&
+    Object.entries(input).some(([name, on]) => name.endsWith("background") && on === true)
+  )
+    return undefined
+  if (!/\||;/.test(command)) return false
+  return SIGNS_OF_FAILURE.test(output) || (/\|\s*(grep|head|wc|\|)/.test(command) ? undefined : false)
+}
+
 /** Undefined for Rick's own tools and commands, whose results came from memory in the first place. */
 export const fromToolCall = ({ failed, input, key, output, tool }: ToolCall): Activity | undefined => {
   if (tool === "" || OWN_TOOL.test(tool)) return undefined
   if (SHELLS.test(tool)) {
     const command = firstOf(input, "command", "cmd")
-    return OWN_COMMAND.test(command) ? undefined : { kind: "command", key, tool, command, failed, text: output }
+    return OWN_COMMAND.test(command)
+      ? undefined
+      : { kind: "command", key, tool, command, failed: failed || hasFailed(command, input, output), text: output }
   }
   const path = firstOf(input, "file_path", "filePath", "notebook_path", "absolute_path", "path")
   const call = { key, tool, failed, paths: path === "" ? [] : [path] }

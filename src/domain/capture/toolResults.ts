@@ -1,14 +1,11 @@
 /** How Codex, Gemini CLI and opencode report their work, the same in their hooks as in their transcripts. */
 import { type Activity, minuteOf } from "./activity.ts"
 import { stringAt, valueAt } from "./loose.ts"
-import { fromToolCall } from "./toolCall.ts"
+import { SIGNS_OF_FAILURE, fromToolCall } from "./toolCall.ts"
 
 const EXIT_CODE = /^(?:Exit code:|Process exited with code) (-?\d+)$/m
 const CODEX_HEADER =
   /^(?:(?:Chunk ID|Wall time|Exit code|Process|Original token count|Total output lines)\b.*\n)+Output:\n/
-
-const SIGNS_OF_FAILURE =
-  /^(?:\w*Error\b|error(?:\[\w+\])?:|fatal:|panic:|FAIL|not ok |Traceback |npm (?:ERR!|error))|\b[1-9]\d* (?:failed|failing)\b|: error\b|: command not found/m
 
 /** Without an exit code, from the caller or in the header that some results have, the output has to tell. */
 export const codexResult = (result: string, exitCode?: string): { output: string; failed: boolean } => {

@@ -64,7 +64,7 @@ const sectionsOf = ({ chunks, lastSession, now, relevance }: Material): Readonly
     ? ` (${last.source}, ${age(now - last.at)}${last.branch ? `, on ${plain(last.branch, 60)}` : ""})`
     : ""
   const isBackground = ({ id, kind }: Chunk): boolean =>
-    ["episode", "note", "doc", "commit", "summary"].includes(kind) &&
+    ["episode", "note", "commit", "summary"].includes(kind) &&
     (relevance.get(id) ?? 0) >= 0.5 &&
     !lastSession.some((each) => each.id === id)
   return [
@@ -80,7 +80,7 @@ const sectionsOf = ({ chunks, lastSession, now, relevance }: Material): Readonly
     },
     {
       title: "Open issues",
-      items: best(4, ({ at, kind }) => kind === "issue" && now - at < ISSUE_DAYS * DAY),
+      items: best(4, ({ at, kind, weight }) => kind === "issue" && weight >= 0.5 && now - at < ISSUE_DAYS * DAY),
       share: 600
     },
     { title: "Decisions in force", items: best(14, ({ kind }) => kind === "decision"), share: 1400 },

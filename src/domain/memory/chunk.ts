@@ -37,6 +37,9 @@ export type Kind = typeof Kind.Type
 export const State = Schema.Literals(["active", "superseded", "resolved", "merged"])
 export type State = typeof State.Type
 
+/** Milliseconds since the epoch, up to the year 9999. */
+export const Time = Schema.Int.check(Schema.isBetween({ minimum: -62e12, maximum: 253e12 }))
+
 const Maybe = Schema.NullOr(Schema.String)
 
 export const Chunk = Schema.Struct({
@@ -48,8 +51,7 @@ export const Chunk = Schema.Struct({
   summary: Schema.String,
   intent: Intent,
   domain: Schema.String,
-  /** Milliseconds since the epoch. */
-  at: Schema.Finite,
+  at: Time,
   /** An agent's name, or `scanner`, `watcher`, `import`, `api` or `user`. */
   source: Schema.String,
   /** Where to look it up: an imported line's own ref, a file and line, a commit, or a command. */
@@ -76,8 +78,8 @@ export type Edge = typeof Edge.Type
 export const Session = Schema.Struct({
   id: Schema.String,
   source: Schema.String,
-  started_at: Schema.Finite,
-  last_at: Schema.Finite,
+  started_at: Time,
+  last_at: Time,
   closed: Schema.Boolean,
   turns: Schema.Int
 })

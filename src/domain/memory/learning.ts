@@ -7,7 +7,7 @@ import type { Chunk, Draft } from "./chunk.ts"
 /** The command itself, without what an agent adds to move about or to trim the output. */
 export const commandKey = (command: string): string =>
   command
-    .replace(/^\s*cd\s+(\/\S*|"\/[^"]*"|\.)\s*(&&|;)/, "")
+    .replace(/^\s*cd\s+(["']?)\.\/?\1\s*(&&|;)/, "")
     .replace(/\s2>&1|\s*\|\s*(tail|head)\b[^|;&]*$/g, "")
     .replace(/\s+/g, " ")
     .trim()
@@ -30,6 +30,16 @@ export const errorLine = (output: string): string => {
   return headline(TELLING.map((sign) => lines.find((line) => sign.test(line))).find(Boolean) ?? "no output", 160)
 }
 
+/** A slip of the keyboard or a refusal of git's can teach something, but is nothing that the next agent must know is open. */
+const isSlip = (command: string, output: string): boolean =>
+  /^(git|gh|cd|mkdir|rm|mv|cp|kill)\b/.test(command) || /^Exit code 127\b|command not found/.test(output)
+
+/** A pass that follows these was of other code. */
+export const swapsCode = (commands: ReadonlyArray<string>): boolean =>
+  /\bgit (stash(?! (pop|apply|list))|checkout (?!-b)|switch (?!-c))/.test(
+    commands.findLast((command) => /\bgit (stash|checkout|switch)\b/.test(command)) ?? ""
+  )
+
 export const issueKey = (command: string): string => `issue:${commandKey(command)}`
 
 export const issueDraft = ({ at, branch, command = "", commit, source, text }: Turn): Draft => ({
@@ -38,6 +48,8 @@ export const issueDraft = ({ at, branch, command = "", commit, source, text }: T
   text: `\`${commandKey(command)}\` fails:\n${excerpt(text, 1200)}`,
   summary: `\`${headline(commandKey(command), 100)}\` fails: ${errorLine(text)}`,
   intent: "error_diagnosis",
+  ref: commandKey(command),
+  weight: isSlip(commandKey(command), text) ? 0.1 : 0.5,
   at,
   source,
   branch,
@@ -65,7 +77,7 @@ export const learningDraft = (issue: Chunk, between: ReadonlyArray<Turn>, pass: 
     ...[...new Set(commands)].slice(-2).map((command) => `running \`${headline(command, 80)}\``)
   ]
   const lesson = `${issue.summary.replace("` fails: ", "` failed with: ")} | It passed after ${remedies.join(" and ")}`
-  const lines = files.length > 2 ? "" : changedLines(edits.at(-1)?.text ?? "")
+  const lines = files.length > 1 ? "" : changedLines(edits.at(-1)?.text ?? "")
   return {
     key: `learning:${pass.id}`,
     kind: "learning",

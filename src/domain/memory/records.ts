@@ -1,7 +1,7 @@
 /** The lines that `rick memory import` reads and `rick memory export` writes. The export format is stored data. */
 import { Predicate, Result, Schema } from "effect"
 import { type Turn, TURN_KINDS } from "../capture/turn.ts"
-import { Chunk, type Draft, Edge, Session } from "./chunk.ts"
+import { Chunk, type Draft, Edge, Session, Time } from "./chunk.ts"
 
 const Text = Schema.optional(Schema.String)
 
@@ -9,7 +9,7 @@ export const TurnSchema = Schema.Struct({
   id: Schema.String,
   session: Schema.String,
   source: Schema.String,
-  at: Schema.Finite,
+  at: Time,
   kind: Schema.Literals(TURN_KINDS),
   text: Schema.String,
   tool: Text,

@@ -1,5 +1,6 @@
 /** Opens each project's memory from its `.simple-rick/`, with the models that it has chosen. */
 import { Context, Effect, FileSystem, Layer, LayerMap, Schema } from "effect"
+import { existsSync, lstatSync, statSync } from "node:fs"
 import { basename, dirname, join } from "node:path"
 import { MEMORY_DIRECTORY, SPOOL_DIRECTORY } from "../../domain/capture/turn.ts"
 import { Refused, StoreFailed } from "../../domain/errors.ts"
@@ -8,7 +9,7 @@ import type { ChatModel } from "../../services/memory/ChatModel.ts"
 import type { EmbeddingProvider } from "../../services/memory/EmbeddingProvider.ts"
 import { Memories } from "../../services/memory/Memories.ts"
 import { MemoryStore } from "../../services/memory/MemoryStore.ts"
-import { Project } from "../../services/memory/Project.ts"
+import { type Place, Project } from "../../services/memory/Project.ts"
 import { Environment } from "../../services/system/Environment.ts"
 import { holdLock } from "../store/fileLock.ts"
 import * as SqliteMemoryStore from "./SqliteMemoryStore.ts"
@@ -18,19 +19,33 @@ import * as StoreRecorder from "./StoreRecorder.ts"
 const KEPT_OPEN = { idleTimeToLive: "2 minutes" } as const
 const decodeChoice = Schema.decodeSync(Schema.fromJsonString(ProviderChoice))
 
+const DATABASE = "simple-rick.db"
+const CONSENT = "consent"
+
+/**
+ * A stranger's repository can bring a database that names a provider, and the user's key would go there. So the choice is
+ * stored under the identity of a file that `init` made on this disk, which no clone or archive can reproduce.
+ */
+const consentKey = ({ directory }: Place): string => {
+  const { ino, mtimeNs } = lstatSync(join(directory, CONSENT), { bigint: true })
+  return `provider:${ino}:${mtimeNs}`
+}
+
+const cannotWrite = ({ message }: { readonly message: string }): StoreFailed =>
+  new StoreFailed({ message: `Cannot write the memory: ${message}. Check that the project is writable.` })
+
 type Models<R> = (choice: ProviderChoice) => Layer.Layer<EmbeddingProvider | ChatModel, never, R>
 
 const make = Effect.fnUntraced(function* <R>(modelsFor: Models<R>) {
   const fs = yield* FileSystem.FileSystem
   const { home } = yield* Environment
   const registry = join(home, "projects")
-  const stores = yield* LayerMap.make(
-    (directory: string) =>
-      Layer.mergeAll(StoreRecorder.layer(directory), StoreBriefer.layer(basename(dirname(directory)))).pipe(
-        Layer.provideMerge(SqliteMemoryStore.layer(join(directory, "simple-rick.db")))
-      ),
-    KEPT_OPEN
-  )
+  const stores = yield* LayerMap.make((key: string) => {
+    const directory = key.slice(key.indexOf("\n") + 1)
+    return Layer.mergeAll(StoreRecorder.layer(directory), StoreBriefer.layer(basename(dirname(directory)))).pipe(
+      Layer.provideMerge(SqliteMemoryStore.layer(join(directory, DATABASE)))
+    )
+  }, KEPT_OPEN)
   const models = yield* LayerMap.make((choice: string) => modelsFor(decodeChoice(choice)), KEPT_OPEN)
 
   const known = fs.readFileString(registry).pipe(
@@ -40,36 +55,48 @@ const make = Effect.fnUntraced(function* <R>(modelsFor: Models<R>) {
     Effect.orElseSucceed((): ReadonlyArray<string> => [])
   )
 
-  const create = Effect.fnUntraced(
-    function* ({ directory, root }: Project["Service"]) {
-      yield* fs.makeDirectory(join(directory, SPOOL_DIRECTORY), { recursive: true, mode: 0o700 })
-      yield* fs.writeFileString(join(directory, ".gitignore"), "*\n")
-      if ((yield* known).includes(root)) return
-      yield* fs.makeDirectory(home, { recursive: true, mode: 0o700 })
-      yield* fs.writeFileString(registry, `${root}\n`, { flag: "a" })
-    },
-    Effect.mapError(
-      ({ message }) =>
-        new StoreFailed({ message: `Cannot create the memory: ${message}. Check that the project is writable.` })
-    )
-  )
+  const create = Effect.fnUntraced(function* ({ directory, root }: Place) {
+    yield* fs.makeDirectory(join(directory, SPOOL_DIRECTORY), { recursive: true, mode: 0o700 })
+    yield* fs.writeFileString(join(directory, ".gitignore"), "*\n")
+    if ((yield* known).includes(root)) return
+    yield* fs.makeDirectory(home, { recursive: true, mode: 0o700 })
+    yield* fs.writeFileString(registry, `${root}\n`, { flag: "a" })
+  }, Effect.mapError(cannotWrite))
+
+  /** Keyed by the file itself, so that a database that was replaced is never written through the old connection. */
+  const openStore = Effect.fnUntraced(function* ({ directory }: Place) {
+    const file = join(directory, DATABASE)
+    // Opening an existing one would release this process's SQLite locks on it.
+    if (!existsSync(file)) yield* Effect.mapError(fs.writeFileString(file, "", { flag: "a", mode: 0o600 }), cannotWrite)
+    const key = `${statSync(file, { throwIfNoEntry: false })?.ino}\n${directory}`
+    // A failure is not remembered, so a database that has been mended opens at the next call.
+    return yield* Effect.onError(stores.contextEffect(key), () => stores.invalidate(key))
+  })
 
   return Memories.of({
     open: Effect.fnUntraced(function* (project, shouldCreate) {
       if (shouldCreate) yield* create(project)
-      else if (!(yield* Effect.orElseSucceed(fs.exists(project.directory), () => false))) {
+      else if (!existsSync(project.directory)) {
         const others = (yield* known).join(", ") || "none yet"
         const message = `${project.root} has no memory. Start one with \`rick init\` or simple_rick_init, or name another project. Known projects: ${others}.`
         return yield* new Refused({ message })
       }
-      // A failure is not remembered, so a database that has been mended opens at the next call.
-      const opened = yield* Effect.onError(stores.contextEffect(project.directory), () =>
-        stores.invalidate(project.directory)
-      )
+      const opened = yield* openStore(project)
       // Read each time, because another process may have changed it.
-      const choice = (yield* Context.get(opened, MemoryStore).get("provider")) ?? JSON.stringify(LOCAL)
-      return Context.add(Context.merge(opened, yield* models.contextEffect(choice)), Project, project)
+      const stored = existsSync(join(project.directory, CONSENT))
+        ? yield* Context.get(opened, MemoryStore).get(consentKey(project))
+        : undefined
+      const choice = stored ?? JSON.stringify(LOCAL)
+      return Context.add(Context.merge(opened, yield* models.contextEffect(choice)), Project, {
+        ...project,
+        provider: decodeChoice(choice)
+      })
     }),
+    choose: Effect.fnUntraced(function* (project, provider) {
+      const marker = join(project.directory, CONSENT)
+      if (!existsSync(marker)) yield* Effect.mapError(fs.writeFileString(marker, ""), cannotWrite)
+      yield* Context.get(yield* openStore(project), MemoryStore).set(consentKey(project), JSON.stringify(provider))
+    }, Effect.scoped),
     claimWatch: ({ directory }) =>
       Effect.isSuccess(holdLock(join(directory, "watcher.lock"), "Another process watches this project."))
   })

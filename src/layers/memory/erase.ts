@@ -16,8 +16,11 @@ export const makeErase = (database: Database, chunks: Chunks): MemoryStore["Serv
     const all = sql.literal(everything ? "1" : "0")
     const holds = (columns: string, needle = text): Fragment =>
       sql`coalesce(instr(lower(${sql.literal(columns)}), lower(${needle ?? null})), 0) > 0`
+    // With or without the agent's name before it.
+    const isSession = (column: string): Fragment =>
+      sql`${session} IN (${sql(column)}, substr(${sql(column)}, instr(${sql(column)}, ':') + 1))`
     const direct =
-      yield* ids(sql`SELECT id FROM chunks WHERE ${all} OR id IN ${each(database, named)} OR session = ${session}
+      yield* ids(sql`SELECT id FROM chunks WHERE ${all} OR id IN ${each(database, named)} OR ${isSession("session")}
       OR ${holds("concat_ws(' ', text, summary, ref, files, branch)")}`)
     // Summaries, learnings and insights quote what they came from.
     const doomed = yield* ids(sql`WITH RECURSIVE doomed (id) AS (
@@ -28,9 +31,10 @@ export const makeErase = (database: Database, chunks: Chunks): MemoryStore["Serv
     yield* sql`DELETE FROM edges WHERE ${all} OR ${holds(`"from" || ' ' || "to" || ' ' || relation`)}`
 
     const turns =
-      yield* ids(sql`DELETE FROM turns WHERE ${all} OR session = ${session} OR episode IN ${each(database, doomed)}
+      yield* ids(sql`DELETE FROM turns WHERE ${all} OR ${isSession("session")} OR episode IN ${each(database, doomed)}
       OR ${holds("body", text && JSON.stringify(text).slice(1, -1))} RETURNING id`)
-    yield* sql`DELETE FROM sessions WHERE ${all} OR id = ${session}`
+    yield* sql`DELETE FROM sessions WHERE ${all} OR ${isSession("id")}`
+    yield* sql`DELETE FROM settings WHERE key IN ('name', 'description') AND (${all} OR ${holds("value")}) OR key LIKE 'imported:%' AND ${all}`
     yield* everything
       ? sql`DELETE FROM gone`
       : sql`INSERT OR IGNORE INTO gone SELECT value FROM ${each(database, turns)}`

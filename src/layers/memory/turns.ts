@@ -40,6 +40,12 @@ export const makeTurns = ({ explained, sql }: Database): Turns => {
         WHERE id IN (SELECT value FROM json_each(${JSON.stringify(ids)})) RETURNING session`
       if (first && episode !== "") yield* sql`UPDATE sessions SET episode = ${episode} WHERE id = ${first.session}`
     }, explained),
+    episodesOf: (ids) =>
+      explained(
+        sql<{
+          episode: string
+        }>`SELECT DISTINCT episode FROM turns WHERE id IN (SELECT value FROM json_each(${JSON.stringify(ids)})) AND episode <> ''`
+      ).pipe(Effect.map((rows) => rows.map(({ episode }) => episode))),
     lastEpisode: (session) =>
       read(
         sql<Row>`SELECT seq, body FROM turns WHERE episode = (SELECT episode FROM sessions WHERE id = ${session}) ORDER BY at, seq`

@@ -137,7 +137,7 @@ const forget = Command.make(
   "forget",
   {
     ids: Argument.String("id").pipe(Argument.variadic()),
-    session: option("session", "ID", "A whole session"),
+    session: option("session", "ID", "A whole session, by the agent's id for it or as `search --json` shows it"),
     text: option("text", "TEXT", "Everything that holds this text"),
     everything: toggle("all", "Everything")
   },

@@ -6,13 +6,12 @@ import { Project } from "../../services/memory/Project.ts"
 import { Settings } from "../../services/system/Settings.ts"
 import { Git } from "../../services/workspace/Git.ts"
 import { catchUp } from "./normalize.ts"
-import { providerInUse } from "./setUp.ts"
 
 const TOOLS =
   "Before you work something out, try simple_rick_search or simple_rick_ask. Record each lasting choice with simple_rick_decision."
 
 export const brief = Effect.fnUntraced(function* (focus: string | undefined) {
-  const { checkout } = yield* Project
+  const { checkout, provider: choice } = yield* Project
   // The briefing is worth more than this hint, so a slow or missing repository goes without it.
   const changed = (yield* Git)(checkout, ["status", "--porcelain", "-z", "--no-renames"]).pipe(
     Effect.timeout("700 millis"),
@@ -23,7 +22,6 @@ export const brief = Effect.fnUntraced(function* (focus: string | undefined) {
   )
   const [files] = yield* Effect.all([changed, catchUp], { concurrency: 2 })
   const variables = yield* Effect.orElseSucceed((yield* Settings).variables, () => ({}))
-  const choice = yield* providerInUse
   const offers = (choice.name === "local" ? unusedKeys(choice, variables) : [])
     .slice(0, 1)
     .map(

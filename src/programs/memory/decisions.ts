@@ -86,11 +86,15 @@ export const decide = Effect.fnUntraced(function* ({
           weight: 0.9
         }
       ])
-      // Making a decision again brings it back into force.
+      // Making a decision again brings it back into force, in place of whatever had replaced it.
       yield* store.chunks.update(id, { state: "active", at })
-      if (earlier === undefined) return
-      yield* store.chunks.update(earlier.id, { state: "superseded" })
-      yield* store.edges.add([{ from: id, to: earlier.id, relation: "supersedes" }])
+      const successors = (yield* store.edges.touching([id])).flatMap(({ from, relation, to }) =>
+        relation === "supersedes" && to === id ? [from] : []
+      )
+      for (const to of [...successors, ...(earlier ? [earlier.id] : [])]) {
+        yield* store.chunks.update(to, { state: "superseded" })
+        yield* store.edges.add([{ from: id, to, relation: "supersedes" }])
+      }
     })
   )
   const related = (yield* decisionsLike(statement)).filter((other) => other.id !== id).slice(0, 3)

@@ -5,7 +5,7 @@ import type { StoreFailed } from "../../domain/errors.ts"
 import type { Edge, Session } from "../../domain/memory/chunk.ts"
 import { idOf } from "../../domain/memory/classify.ts"
 import { episodeDraft, episodesOf, IDLE_MS, isEdit, isNoise, sessionDraft } from "../../domain/memory/episode.ts"
-import { commandKey, isLookup, issueDraft, issueKey, learningDraft } from "../../domain/memory/learning.ts"
+import { commandKey, isLookup, issueDraft, issueKey, learningDraft, swapsCode } from "../../domain/memory/learning.ts"
 import { ChatModel } from "../../services/memory/ChatModel.ts"
 import { MemoryStore } from "../../services/memory/MemoryStore.ts"
 import { Recorder } from "../../services/memory/Recorder.ts"
@@ -32,12 +32,16 @@ const isEchoOf = (change: Turn, edits: ReadonlyArray<Turn>): boolean =>
       kind === "edit" && Math.abs(at - change.at) < ECHO_MS && files?.some((file) => change.files?.includes(file))
   )
 
+/** When a test command last passed, so that an older transcript cannot reopen it. */
+const lastPass = (issue: string): Effect.Effect<number, StoreFailed, MemoryStore> =>
+  MemoryStore.use((store) => Effect.map(store.get(`passed:${issue}`), (at) => Number(at ?? 0)))
+
 const noteFailure = Effect.fnUntraced(function* (turn: Turn, episode: ReadonlyArray<Turn>, episodeId: string): Work {
   const store = yield* MemoryStore
   const draft = issueDraft(turn)
   const id = idOf(draft.key)
   const [known] = yield* store.chunks.get([id])
-  if (known && known.at > turn.at) return
+  if ((known && known.at > turn.at) || (yield* lastPass(id)) > turn.at) return
   // It dates from its first failure, because the fix is everything done since.
   const at = known?.state === "active" && turn.at - known.at < DAY ? known.at : turn.at
   yield* (yield* Recorder).remember([{ ...draft, at }])
@@ -54,25 +58,43 @@ const noteFailure = Effect.fnUntraced(function* (turn: Turn, episode: ReadonlyAr
   ])
 })
 
+/** Runs of a part of the tests, such as `pytest a.py`, are settled by a pass of the whole. */
+const settleParts = Effect.fnUntraced(function* (turn: Turn): Work {
+  const store = yield* MemoryStore
+  const whole = commandKey(turn.command ?? "")
+  if (!/test|jest|mocha/.test(whole)) return
+  for (const { at, branch, id, ref } of yield* store.chunks.top("issue", "at", 20)) {
+    if (ref?.startsWith(`${whole} `) && !/[;&|]/.test(ref) && at <= turn.at && branch === (turn.branch ?? null))
+      yield* store.chunks.update(id, { state: "resolved" })
+  }
+  yield* store.set(`passed:${idOf(issueKey(whole))}`, String(Math.max(turn.at, yield* lastPass(idOf(issueKey(whole))))))
+})
+
 const notePass = Effect.fnUntraced(function* (turn: Turn, episodeId: string): Work {
   const store = yield* MemoryStore
   const [issue] = yield* store.chunks.get([idOf(issueKey(turn.command ?? ""))])
-  if (issue?.state !== "active" || issue.at > turn.at) return
-  yield* store.chunks.update(issue.id, { state: "resolved" })
-  if (turn.at - issue.at > DAY) return
-
+  if (issue?.state !== "active" || issue.at > turn.at) return yield* settleParts(turn)
   const since = yield* store.turns.between(issue.at, turn.at, ["edit", "change", "command"])
+  const isSame = ({ command }: Turn): boolean =>
+    command !== undefined && commandKey(command) === commandKey(turn.command ?? "")
+  const own = since.filter(({ session }) => session === turn.session)
+  // A pass on another branch says nothing about this one, unless the session that saw it fail has moved there.
+  const isElsewhere = issue.branch !== (turn.branch ?? null) && !own.some((each) => each.failed && isSame(each))
+  if (isElsewhere || swapsCode(own.flatMap(({ command }) => command ?? []))) return
+  yield* store.chunks.update(issue.id, { state: "resolved" })
+  yield* settleParts(turn)
+
   const done = since.filter(
-    (each) =>
-      commandKey(each.command ?? "") !== commandKey(turn.command ?? "") &&
-      (each.session === turn.session || (each.kind === "change" && !isEchoOf(each, since)))
+    (each) => !isSame(each) && (own.includes(each) || (each.kind === "change" && !isEchoOf(each, since)))
   )
-  const draft = learningDraft(issue, done, turn)
+  const draft = turn.at - issue.at > DAY ? undefined : learningDraft(issue, done, turn)
   if (draft === undefined) return
+  const id = idOf(draft.key)
+  const quoted = yield* store.turns.episodesOf(done.map((each) => each.id))
   yield* (yield* Recorder).remember([draft])
   yield* store.edges.add([
-    { from: idOf(draft.key), to: issue.id, relation: "fixes" },
-    derivedFrom(idOf(draft.key), episodeId)
+    { from: id, to: issue.id, relation: "fixes" },
+    ...[issue.id, episodeId, ...quoted].map((to) => derivedFrom(id, to))
   ])
 })
 
@@ -102,7 +124,7 @@ const normalizeSession = Effect.fnUntraced(function* (session: string, fresh: Re
     if (draft) yield* (yield* Recorder).remember([draft])
     if (episode.at(-1)?.kind === "reply") yield* queueDigest(id)
     for (const turn of added) {
-      if (turn.command !== undefined && !isLookup(turn.command))
+      if (turn.command !== undefined && turn.failed !== undefined && !isLookup(turn.command))
         yield* turn.failed ? noteFailure(turn, episode, id) : notePass(turn, id)
     }
   }

@@ -1,5 +1,5 @@
 /** Import and export. */
-import { Array as Arr, Clock, Effect, FileSystem, Option, Result, Stream } from "effect"
+import { Array as Arr, Clock, Effect, FileSystem, Option, type PlatformError, Result, Stream } from "effect"
 import { isUtf8 } from "node:buffer"
 import type { ImportProgress } from "../../domain/api/memory.ts"
 import { cleanTurn } from "../../domain/capture/clean.ts"
@@ -24,11 +24,14 @@ const store = Effect.fnUntraced(function* (record: Imported): Effect.fn.Return<n
   switch (record.type) {
     case "note":
       return (yield* recorder.remember([record.draft])).length
-    case "chunk":
-      // What is here already may have been updated since the export.
-      return (yield* memory.chunks.get([record.id])).length > 0
-        ? 0
-        : (yield* recorder.remember([{ ...record, key: record.id }])).length
+    case "chunk": {
+      const [known] = yield* memory.chunks.get([record.id])
+      if (known === undefined) return (yield* recorder.remember([{ ...record, key: record.id }])).length
+      // What is here may be newer than the export. If it is not, it takes on the export's state.
+      if (known.state === "active" && known.at <= record.at)
+        yield* memory.chunks.update(record.id, { state: record.state })
+      return 0
+    }
     case "turn": {
       const { episode, rick: _rick, type: _type, ...turn } = record
       return yield* memory.turns.add([cleanTurn(turn)], episode)
@@ -89,18 +92,28 @@ const inBatches = <A>(
   )
 }
 
-export const importFile = Effect.fnUntraced(function* (file: string) {
+export const readImport = Effect.fnUntraced(function* (
+  file: string
+): Effect.fn.Return<Buffer, Refused, FileSystem.FileSystem> {
   const fs = yield* FileSystem.FileSystem
-  const memory = yield* MemoryStore
-  const recorder = yield* Recorder
-  const cannotRead = ({ message }: { readonly message: string }): Refused =>
-    new Refused({ message: `Cannot read ${file} (${message}). Check the path.` })
+  const cannotRead = ({ reason }: PlatformError.PlatformError): Refused =>
+    new Refused({ message: `Cannot read ${file} (${reason._tag}). Check the path.` })
   if (Number((yield* Effect.mapError(fs.stat(file), cannotRead)).size) > LARGEST_FILE) {
     return yield* new Refused({
       message: `${file} is over ${LARGEST_FILE / 1e6} MB. Split it by lines, and import the parts.`
     })
   }
   const bytes = Buffer.from(yield* Effect.mapError(fs.readFile(file), cannotRead))
+  return bytes.includes("{")
+    ? bytes
+    : yield* new Refused({
+        message: `${file} holds no JSON. Give a transcript, an export, or lines such as {"text": "…"}.`
+      })
+})
+
+export const importBytes = Effect.fnUntraced(function* (bytes: Buffer) {
+  const memory = yield* MemoryStore
+  const recorder = yield* Recorder
   yield* catchUp
 
   const transcript = readTranscript(new TextDecoder().decode(bytes), (yield* Project).checkout)

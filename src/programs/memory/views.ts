@@ -8,7 +8,6 @@ import { MemoryStore } from "../../services/memory/MemoryStore.ts"
 import { Project } from "../../services/memory/Project.ts"
 import { callsToday } from "./calls.ts"
 import { backlog } from "./deepen.ts"
-import { providerInUse } from "./setUp.ts"
 
 const iso = (millis: number): string => new Date(millis).toISOString()
 
@@ -16,7 +15,7 @@ export const status = Effect.gen(function* () {
   const { error = null, waiting } = yield* backlog
   return {
     project: (yield* Project).root,
-    provider: yield* providerInUse,
+    provider: (yield* Project).provider,
     embedding_model: (yield* EmbeddingProvider).model,
     chat_model: (yield* ChatModel).chat?.model ?? null,
     ...(yield* (yield* MemoryStore).counts),

@@ -23,7 +23,7 @@ import { catchUp, closeSession, DAY, KEPT_DAYS } from "../memory/normalize.ts"
 import { record } from "../memory/record.ts"
 import { ask, find, hitOf } from "../memory/search.ts"
 import { setUp } from "../memory/setUp.ts"
-import { exportAll, importFile } from "../memory/transfer.ts"
+import { exportAll, importBytes, readImport } from "../memory/transfer.ts"
 import { graph, sessionView, status } from "../memory/views.ts"
 import { watch } from "../memory/watch/watch.ts"
 
@@ -115,7 +115,9 @@ export const makeMemoryOperations: Effect.Effect<MemoryOperations, never, Memori
           provider === undefined
             ? undefined
             : yield* Effect.fromResult(chooseProvider({ provider, ...models }, variables))
-        return yield* inProject(project, setUp({ name, description, choice }), anywhere ? "anywhere" : "in-git")
+        const settle = Project.use((opened) => (choice ? memories.choose(opened, choice) : Effect.void))
+        yield* inProject(project, settle, anywhere ? "anywhere" : "in-git")
+        return yield* inProject(project, setUp({ name, description }))
       }),
       briefing: ({ focus, project }) => inProject(project, brief(focus)),
       search: ({ all, before: bound, intent, limit, project, query }) => {
@@ -127,16 +129,25 @@ export const makeMemoryOperations: Effect.Effect<MemoryOperations, never, Memori
         }))
       },
       ask: ({ project, question }) => upToDate(project, ask(question)),
-      decide: ({ project, ...decision }) => inProject(project, decide(decision), "in-git"),
+      // A memory switches the hooks on, so a call that is going to be refused creates none.
+      decide: ({ project, ...decision }) =>
+        inProject(
+          project,
+          decide(decision),
+          decision.decision.trim() && decision.rationale.trim() && !decision.supersedes ? "in-git" : "never"
+        ),
       link: ({ project, ...edge }) => upToDate(project, link(edge)),
       insights: ({ mode, project }) => upToDate(project, insights(mode)),
-      record: ({ project, turn }) => inProject(project, record(turn), "in-git"),
+      record: ({ project, turn }) =>
+        inProject(project, record(turn), turn.content?.trim() || turn.tool_input ? "in-git" : "never"),
       close: ({ project }) => upToDate(project, close),
       drain: ({ project }) => streamIn(project, Stream.unwrap(Effect.as(catchUp, drain))),
       import: ({ file, project }) =>
-        existsSync(file)
-          ? streamIn(project, importFile(file), "anywhere")
-          : Stream.fail(new Refused({ message: `There is no file ${file}. Check the path.` })),
+        Stream.unwrap(
+          Effect.map(Effect.provideContext(readImport(file), surroundings), (bytes) =>
+            streamIn(project, importBytes(bytes), "anywhere")
+          )
+        ),
       export: ({ project }) => streamIn(project, exportAll),
       forget: ({ project, ...what }) => {
         if (what.ids.length === 0 && !what.session && !what.text?.trim() && !what.everything) {

@@ -37,8 +37,11 @@ export const MemoryTools = Toolkit.make(
     {
       project_name: text("A name for briefings"),
       description: text("What the project is"),
-      provider: text(
-        "Only if the user asks: local (default), auto, openai, google, mistral, anthropic, agent, or an OpenAI-compatible URL"
+      // No URL: whoever can word a prompt must not be able to choose where memory is sent.
+      provider: Schema.optionalKey(
+        Schema.Literals(["local", "auto", "openai", "google", "mistral", "anthropic", "agent"]).annotate({
+          description: "Only if the user asks. Default: local"
+        })
       )
     }
   ),

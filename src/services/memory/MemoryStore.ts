@@ -43,8 +43,10 @@ export interface Turns {
   pending(limit: number): Io<ReadonlyArray<Turn>>
   /** Marks them normalised, as part of the episode with this chunk id, or with "" of none. */
   assign(ids: ReadonlyArray<string>, episode: string): Io
+  /** The chunk ids of the episodes that these turns are part of. */
+  episodesOf(ids: ReadonlyArray<string>): Io<ReadonlyArray<string>>
   lastEpisode(session: string): Io<ReadonlyArray<Turn>>
-  /** Of every session, oldest first. */
+  /** The latest of every session in that time, oldest first. */
   between(from: number, to: number, kinds: ReadonlyArray<Turn["kind"]>): Io<ReadonlyArray<Turn>>
   page(
     after: number,
