@@ -1,11 +1,12 @@
 /** The engine in one process: what the server, the demo and the tests all run. */
 import * as NodeServices from "@effect/platform-node/NodeServices"
-import { type FileSystem, Layer } from "effect"
+import { Effect, type FileSystem, Layer } from "effect"
 import { randomUUID } from "node:crypto"
 import type { StoreFailed } from "../domain/errors.ts"
 import type { SettingsFile } from "../domain/settings/settings.ts"
 import type { WorkflowFile } from "../domain/workflow/definition.ts"
 import * as CliBackends from "../layers/agent/CliBackends.ts"
+import * as DurableSubscribers from "../layers/run/DurableSubscribers.ts"
 import * as FiberDispatcher from "../layers/run/FiberDispatcher.ts"
 import * as FileCatalog from "../layers/run/FileCatalog.ts"
 import * as HandlerRegistry from "../layers/run/HandlerRegistry.ts"
@@ -18,6 +19,10 @@ import * as FileSettings from "../layers/system/FileSettings.ts"
 import * as NodeProcesses from "../layers/system/NodeProcesses.ts"
 import * as GitCli from "../layers/workspace/GitCli.ts"
 import * as GitWorkspaces from "../layers/workspace/GitWorkspaces.ts"
+import { cleanUpAfterCommit, type CleanUpServices } from "../programs/background/cleanUp.ts"
+import { keepAwake } from "../programs/background/keepAwake.ts"
+import { notify } from "../programs/background/notify.ts"
+import { sentinel } from "../programs/background/sentinel.ts"
 import * as Operations from "../programs/operations/runs.ts"
 import { builtInHandlers, type StepServices } from "../programs/steps/builtIn.ts"
 import type { Backends } from "../services/agent/Backends.ts"
@@ -27,6 +32,8 @@ import type { Handler } from "../services/run/Handlers.ts"
 import type { Workflows } from "../services/run/Workflows.ts"
 import type { Api } from "../services/system/Api.ts"
 import type { Environment } from "../services/system/Environment.ts"
+import type { Processes } from "../services/system/Processes.ts"
+import type { Settings } from "../services/system/Settings.ts"
 import type { Git } from "../services/workspace/Git.ts"
 
 export interface EngineOptions<R> {
@@ -34,9 +41,15 @@ export interface EngineOptions<R> {
   readonly db: string
   readonly handlers?: ReadonlyArray<Handler<R>>
   readonly workflows?: ReadonlyArray<WorkflowFile>
+  /** Also does what runs need when nobody is watching: notifications, clean-up, the sentinel and staying awake. */
+  readonly unattended?: boolean
   readonly settings?: SettingsFile
   readonly backends?: Layer.Layer<Backends, never, FileSystem.FileSystem>
 }
+
+type SubscriberServices = CleanUpServices | EventStore | Settings | Processes | Environment
+
+const watchers = Layer.effectDiscard(Effect.forkScoped(Effect.all([sentinel, keepAwake], { concurrency: 2 })))
 
 export const engine = <R = never>(
   options: EngineOptions<R>
@@ -51,6 +64,12 @@ export const engine = <R = never>(
     options.backends ?? CliBackends.layer
   ).pipe(Layer.provideMerge(GitCli.layer), Layer.provideMerge(system))
   return Operations.layer.pipe(
+    Layer.provideMerge(
+      Layer.merge(
+        DurableSubscribers.layer<SubscriberServices>(options.unattended ? [notify, cleanUpAfterCommit] : []),
+        options.unattended ? watchers : Layer.empty
+      )
+    ),
     Layer.provideMerge(FiberDispatcher.layer),
     Layer.provideMerge(StoredWorkflows.layer),
     Layer.provideMerge(Layer.mergeAll(SqliteEventStore.layer(options.db), LocalEventBus.layer, LocalPlanner.layer)),

@@ -82,7 +82,7 @@ export const runServer = Effect.fnUntraced(function* (options: ServerOptions) {
     Effect.provide(
       Layer.provideMerge(
         Layer.merge(listen(options), WorkerMemoryApi.layer(join(packageDir, "dist", "memoryWorker.js"))),
-        engine({ db: file, settings: backend === undefined ? {} : { backend } })
+        engine({ db: file, unattended: true, settings: backend === undefined ? {} : { backend } })
       )
     )
   )

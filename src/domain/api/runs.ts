@@ -4,6 +4,7 @@ import { Rpc, RpcGroup } from "effect/rpc"
 import { RickError } from "../errors.ts"
 import { Judgement } from "../review/verdict.ts"
 import { Control } from "../run/commands.ts"
+import { DeadLetter } from "../run/deadLetter.ts"
 import { RunEvent } from "../run/events.ts"
 import { TimelineEntry, TokenReport } from "../run/history.ts"
 import { LogText, StoredText } from "../run/logText.ts"
@@ -75,6 +76,25 @@ export const RunApi = RpcGroup.make(
   Rpc.make("revisions", { payload: { id }, success: Schema.NullOr(Revisions), error }),
   /** From the base to the commit, or to the latest checkpoint. */
   Rpc.make("diff", { payload: { id, stat: Schema.Boolean }, success: Schema.String, error }),
+  /** The runs that have a workspace on the disk. */
+  Rpc.make("workspaces", { payload: { repo: Text }, success: Schema.Array(RunStatus), error }),
+  /** `path` is a workspace's, or its run's id. Each result says why it was kept, if it was. */
+  Rpc.make("cleanup", {
+    payload: { repo: Text, ticket: Text, path: Text, force: Schema.optional(Schema.Boolean) },
+    success: Schema.Array(
+      Schema.Struct({ workflow_id: Schema.String, path: Schema.String, kept: Schema.NullOr(Schema.String) })
+    ),
+    error
+  }),
+  Rpc.make("deadLetters", { payload: paging, success: page(DeadLetter), error }),
+  Rpc.make("replay", { payload: { letter: Schema.Int }, error }),
+  Rpc.make("backends", {
+    payload: { project: Text, path: Text },
+    success: Schema.Array(
+      Schema.Struct({ name: Schema.String, default: Schema.Boolean, problem: Schema.NullOr(Schema.String) })
+    ),
+    error
+  }),
   Rpc.make("workflows", { payload: { project: Text }, success: Schema.Array(CatalogEntry), error }),
   Rpc.make("workflow", { payload: { dag: Schema.String, project: Text }, success: Workflow, error }),
   Rpc.make("validate", { payload: { file: Schema.String, project: Text }, success: Workflow, error })

@@ -10,7 +10,7 @@ import { Plan } from "./plan.ts"
 
 export const SCHEMA_VERSION = 1
 
-export const Source = Schema.Literals(["operator", "dispatcher", "step"])
+export const Source = Schema.Literals(["operator", "dispatcher", "step", "system"])
 export type Source = typeof Source.Type
 
 const envelope = {

@@ -289,7 +289,7 @@ export const evolve = (run: Run, event: RunEvent): Run => ({
   version: event.version,
   updated_at: event.timestamp,
   stalled: event.type === "workflow.stalled" ? event.payload.reason : undefined,
-  dispatched: event.source === "dispatcher" || (event.source === "step" && run.dispatched),
+  dispatched: event.source === "dispatcher" || (event.source !== "operator" && run.dispatched),
   commands:
     event.source === "operator" && run.commands.at(-1) !== event.causation_id
       ? [...run.commands, event.causation_id]

@@ -8,6 +8,7 @@ import { dirname } from "node:path"
 import { StoreFailed } from "../../domain/errors.ts"
 import { replay } from "../../domain/run/evolve.ts"
 import { Conflict, EventStore } from "../../services/run/EventStore.ts"
+import { makeDeliveries } from "./deliveries.ts"
 import { holdLock } from "./fileLock.ts"
 import { groupCommit } from "./groupCommit.ts"
 import { migrate } from "./migrate.ts"
@@ -82,6 +83,7 @@ const make = Effect.fnUntraced(function* (file: string) {
 
   return EventStore.of({
     ...queries,
+    deliveries: makeDeliveries(sql, explain),
     append: (decision, texts = []) =>
       Effect.mapError(store({ run: decision.run.id, decision, texts }), (error) =>
         error.reason._tag === "UniqueViolation" ? new Conflict({ run: decision.run.id }) : explain(error)

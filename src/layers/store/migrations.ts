@@ -23,7 +23,11 @@ const migrations: ReadonlyArray<ReadonlyArray<string>> = [
       (column) => `CREATE INDEX runs_by_${column} ON runs (${column}) WHERE ${column} IS NOT NULL`
     ),
     ...["timeline", "tokens", "verdicts"].map(history),
-    "CREATE TABLE read_models (version INTEGER NOT NULL)"
+    "CREATE TABLE read_models (version INTEGER NOT NULL)",
+    "CREATE TABLE subscribers (name TEXT PRIMARY KEY, position INTEGER NOT NULL) WITHOUT ROWID",
+    `CREATE TABLE dead_letters (
+      id INTEGER PRIMARY KEY AUTOINCREMENT, subscriber TEXT NOT NULL, workflow_id TEXT NOT NULL, version INTEGER NOT NULL,
+      type TEXT NOT NULL, error TEXT NOT NULL, at TEXT NOT NULL)`
   ]
 ]
 

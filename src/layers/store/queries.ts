@@ -15,7 +15,7 @@ interface JsonRow {
   readonly json: string
 }
 
-type Queries = Omit<EventStore["Service"], "append" | "appendTexts">
+type Queries = Omit<EventStore["Service"], "append" | "appendTexts" | "deliveries">
 
 /** Sorts after every character of an id or hash, so that a prefix becomes a range that an index can serve. */
 const HIGHEST = "\u{10ffff}"
@@ -58,10 +58,10 @@ export const makeQueries = (
         Effect.map((page) => page.items)
       ),
 
-    events: (run, { cursor = 0, limit }) =>
+    events: (run, { cursor = 0, limit, types }) =>
       events(
         sql`SELECT position, event AS json FROM events
-          WHERE ${sql.and([sql`position > ${cursor}`, ...equalTo({ stream: run === undefined ? undefined : numberOf(run) })])}
+          WHERE ${sql.and([sql`position > ${cursor}`, ...equalTo({ stream: run === undefined ? undefined : numberOf(run) }), ...(types ? [sql`event ->> 'type' IN ${sql.in(types)}`] : [])])}
           ORDER BY ${sql(run === undefined ? "position" : "version")} LIMIT ${limit}`,
         cursor
       ),

@@ -67,6 +67,11 @@ const make = Effect.gen(function* () {
     events: (payload) => call((client) => client.events(payload)),
     logs: (payload) => call((client) => client.logs(payload)),
     diff: (payload) => call((client) => client.diff(payload)),
+    workspaces: (payload) => call((client) => client.workspaces(payload)),
+    cleanup: (payload) => call((client) => client.cleanup(payload)),
+    deadLetters: (payload) => call((client) => client.deadLetters(payload)),
+    replay: (payload) => call((client) => client.replay(payload)),
+    backends: (payload) => call((client) => client.backends(payload)),
     workflows: (payload) => call((client) => client.workflows(payload)),
     workflow: (payload) => call((client) => client.workflow(payload)),
     validate: (payload) => call((client) => client.validate(payload))

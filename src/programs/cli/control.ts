@@ -10,7 +10,12 @@ import { option, report, type Root, runId, toggle } from "./root.ts"
 
 const send = Effect.fnUntraced(function* (id: string, control: Control): Effect.fn.Return<void, RickError, Api | Root> {
   const run = yield* (yield* Api).control({ id, control })
-  const detail = run.status === "paused" ? ` ${harmless(run.waiting_on ?? "")}` : ""
+  const isNew = !run.workflow_id.startsWith(id.trim().toLowerCase())
+  const detail = isNew
+    ? ` It follows up on the same branch: \`rick wait ${shortId(run.workflow_id)}\`.`
+    : run.status === "paused"
+      ? ` ${harmless(run.waiting_on ?? "")}`
+      : ""
   yield* report(run, () => `Run ${shortId(run.workflow_id)} is ${run.status}.${detail}`)
 })
 
@@ -28,15 +33,26 @@ export const cancel = Command.make("cancel", { id: runId, reason }, ({ id, ...re
   send(id, { type: "cancel", ...rest })
 ).pipe(Command.withDescription("End a run's processes now, and keep its work"))
 
-export const retry = Command.make("retry", { id: runId }, ({ id }) => send(id, { type: "retry" })).pipe(
-  Command.withDescription("Continue a failed or cancelled run from where it stopped")
-)
+export const retry = Command.make(
+  "retry",
+  {
+    id: runId,
+    from: option("from", "STEP", "Go back to this step, with the files as it found them"),
+    backend: option("backend", "NAME", "Use another backend")
+  },
+  ({ id, ...rest }) => send(id, { type: "retry", ...rest })
+).pipe(Command.withDescription("Continue a failed or cancelled run from where it stopped"))
 
 export const approve = Command.make(
   "approve",
-  { id: runId, guidance: option("guidance", "TEXT", "Text for later prompts") },
-  ({ guidance, id }) => send(id, { type: "approve", guidance })
-).pipe(Command.withDescription("Let a step that waits for approval run"))
+  {
+    id: runId,
+    guidance: option("guidance", "TEXT", "Text for later prompts"),
+    override: option("override", "REASON", "Waive the reviewers' open findings. The reason goes in the commit")
+  },
+  ({ guidance, id, override }) =>
+    send(id, override === undefined ? { type: "approve", guidance } : { type: "override", reason: override })
+).pipe(Command.withDescription("Let a step that waits for approval run, or overrule a reviewer"))
 
 export const reject = Command.make(
   "reject",
@@ -53,4 +69,4 @@ export const guide = Command.make(
     paused: toggle("keep-paused", "Do not resume a paused run")
   },
   ({ id, paused, target, words }) => send(id, { type: "guide", content: words.join(" "), target, resume: !paused })
-).pipe(Command.withDescription("Add text to a run's later prompts, and resume it"))
+).pipe(Command.withDescription("Add text to a run's later prompts and resume it, or follow up a completed run"))

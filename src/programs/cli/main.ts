@@ -11,6 +11,7 @@ import { memory } from "./memory.ts"
 import { type Exit, root } from "./root.ts"
 import { run, wait } from "./run.ts"
 import { demo, hook, mcp, serve, type ServerOptions, stop } from "./server.ts"
+import { deadLetters, workspaces } from "./upkeep.ts"
 import { workflows } from "./workflows.ts"
 
 const BAD_INPUT = 2
@@ -45,6 +46,8 @@ export const main = Effect.fnUntraced(function* <R, I>(args: ReadonlyArray<strin
     reject,
     guide,
     workflows,
+    workspaces,
+    deadLetters,
     init(processes.init),
     memory,
     hook,

@@ -9,11 +9,12 @@ import { Environment } from "../../services/system/Environment.ts"
 import { table } from "./format.ts"
 import { report } from "./root.ts"
 
-const describeStep = ({ approve, feedback_to, optional, persona, run, uses, id }: Step): string =>
+const describeStep = ({ approve, feedback_to, hint, optional, persona, run, uses, id }: Step): string =>
   [
     persona === undefined ? (run === undefined ? (uses === id ? "" : uses) : `$ ${run}`) : `agent: ${persona}`,
     feedback_to === undefined ? "" : `↻ ${feedback_to}`,
     optional ? "optional" : "",
+    hint ? "gives a hint first" : "",
     approve ? "needs approval" : ""
   ]
     .filter(Boolean)

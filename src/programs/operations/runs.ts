@@ -1,5 +1,5 @@
 /** The user's operations, carried out against the engine in this process. */
-import { Effect, Layer, Option, Queue, Stream } from "effect"
+import { Clock, Effect, Layer, Option, Queue, Stream } from "effect"
 import { addUsage, tokensOf } from "../../domain/agent/usage.ts"
 import { diffArguments, type Revisions, type RunUpdate } from "../../domain/api/runs.ts"
 import { Refused, type RickError, type StoreFailed } from "../../domain/errors.ts"
@@ -16,6 +16,7 @@ import { EventStore } from "../../services/run/EventStore.ts"
 import { Workflows } from "../../services/run/Workflows.ts"
 import { Api, type Operations } from "../../services/system/Api.ts"
 import { Git } from "../../services/workspace/Git.ts"
+import { makeUpkeep, type UpkeepServices } from "./upkeep.ts"
 
 /** How often a watcher hears what running steps are doing. */
 const ACTIVITY_INTERVAL = "250 millis"
@@ -24,6 +25,11 @@ const LARGEST_DIFF = 4_000_000
 
 const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/
 
+const checkId = (id: string | undefined): Effect.Effect<void, Refused> =>
+  id === undefined || UUID.test(id)
+    ? Effect.void
+    : new Refused({ message: "A command's id may become a run's, so it must be a lower-case UUID." })
+
 const make = Effect.gen(function* () {
   const workflows = yield* Workflows
   const store = yield* EventStore
@@ -31,6 +37,7 @@ const make = Effect.gen(function* () {
   const dispatcher = yield* Dispatcher
   const catalog = yield* Catalog
   const git = yield* Git
+  const clock = yield* Clock.Clock
 
   const unknownRun = (id: string): Refused =>
     new Refused({ message: `There is no run "${id}". List the runs with \`rick status\`.` })
@@ -52,7 +59,11 @@ const make = Effect.gen(function* () {
       const spent = usage && step.usage && tokensOf(usage) > 0 ? addUsage(step.usage, usage) : step.usage
       return { ...step, summary: doing ?? step.summary, usage: spent }
     }
-    return { ...status, steps: status.steps.map(show) }
+    const held =
+      status.status === "queued"
+        ? dispatcher.whyQueued(status.workflow_id, new Date(clock.currentTimeMillisUnsafe()).toISOString())
+        : undefined
+    return { ...status, waiting_on: held ?? status.waiting_on, steps: status.steps.map(show) }
   }
 
   const status = Effect.fnUntraced(function* (prefix: string): Effect.fn.Return<RunStatus, Refused | StoreFailed> {
@@ -142,12 +153,12 @@ const make = Effect.gen(function* () {
       : Effect.orElseSucceed(git(project, ["rev-parse", "--show-toplevel"]), () => undefined)
 
   return Api.of({
-    start: ({ command_id, request }) =>
-      command_id === undefined || UUID.test(command_id)
-        ? workflows.start(request, command_id)
-        : new Refused({ message: "The command id becomes the run's id, so it must be a lower-case UUID." }),
+    ...(yield* makeUpkeep(rootOf)),
+    start: ({ command_id, request }) => Effect.andThen(checkId(command_id), workflows.start(request, command_id)),
     control: ({ command_id, control, id }) =>
-      Effect.flatMap(resolve(id), (run) => workflows.control(run, control, command_id)),
+      Effect.flatMap(Effect.andThen(checkId(command_id), resolve(id)), (run) =>
+        workflows.control(run, control, command_id)
+      ),
     status: ({ id }) => status(id),
     watch: ({ id }) => Stream.unwrap(watch(id)),
     list: ({ filter, ...paging }) =>
@@ -169,5 +180,5 @@ const make = Effect.gen(function* () {
   })
 })
 
-export const layer: Layer.Layer<Api, never, Workflows | EventStore | EventBus | Dispatcher | Catalog | Git> =
+export const layer: Layer.Layer<Api, never, Workflows | EventStore | EventBus | Dispatcher | Catalog | UpkeepServices> =
   Layer.effect(Api, make)

@@ -14,8 +14,11 @@ const controlOf = (args: Tool.Parameters<typeof WorkflowControl>): Control => {
     case "cancel":
       return { type: args.action, reason: args.reason }
     case "resume":
+      return { type: "resume" }
     case "retry":
-      return { type: args.action }
+      return { type: "retry", from: args.from_phase, backend: args.backend }
+    case "override_review":
+      return { type: "override", reason: args.reason ?? "", step: args.persona }
     case "inject_guidance":
       return {
         type: "guide",

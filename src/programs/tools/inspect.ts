@@ -15,7 +15,7 @@ type Panel = NonNullable<Arguments["include"]>[number]
 const LONGEST_WAIT_SECONDS = 45
 const PAGE_BUDGET = 40_000
 const ITEM_BUDGET = 12_000
-const PAGED: ReadonlyArray<Panel> = ["list", "events", "output"]
+const PAGED: ReadonlyArray<Panel> = ["list", "events", "dead_letters", "output"]
 
 /** The plan is the one large payload, and the status says what matters of it. */
 const brief = (event: RunEvent): unknown => {
@@ -25,11 +25,17 @@ const brief = (event: RunEvent): unknown => {
   return { ...event, payload: { prompt: clip(prompt, 500), dag: workflow.id, repo: repo?.path, ticket, source } }
 }
 
+/** Until the run ends or pauses, but never so long that a client gives up on the call. */
+export const waitFor = (api: Operations, id: string, seconds = 0): Effect.Effect<unknown, RickError> =>
+  seconds > 0
+    ? Effect.timeoutOption(Stream.runDrain(api.watch({ id })), Math.min(seconds, LONGEST_WAIT_SECONDS) * 1000)
+    : Effect.void
+
 export const inspect = Effect.fnUntraced(function* (
   api: Operations,
   args: Arguments
 ): Effect.fn.Return<Record<string, unknown>, RickError> {
-  const { limit = 20, persona, repo, source, status, ticket, wait_seconds = 0, workflow_id: id } = args
+  const { limit = 20, persona, repo, source, status, ticket, wait_seconds, workflow_id: id } = args
   const panels = [...new Set<Panel>(args.include?.length ? args.include : [id === undefined ? "list" : "status"])]
   const cursor = args.cursor === undefined ? undefined : Number(args.cursor)
   if (args.cursor !== undefined && !/^\d{1,15}$/.test(args.cursor)) {
@@ -39,9 +45,7 @@ export const inspect = Effect.fnUntraced(function* (
   if (cursor !== undefined && pagedPanels.length > 1) {
     return yield* new Refused({ message: `A cursor pages one panel. Include only one of ${pagedPanels.join(", ")}.` })
   }
-  if (id !== undefined && wait_seconds > 0) {
-    yield* Effect.timeoutOption(Stream.runDrain(api.watch({ id })), Math.min(wait_seconds, LONGEST_WAIT_SECONDS) * 1000)
-  }
+  if (id !== undefined) yield* waitFor(api, id, wait_seconds)
 
   const result: Record<string, unknown> = {}
   /** Asks for fewer items until they fit. */
@@ -63,10 +67,11 @@ export const inspect = Effect.fnUntraced(function* (
 
   const read = (panel: Panel): Effect.Effect<unknown, RickError> => {
     if (panel === "events") return paged((paging) => api.events({ id, ...paging }), brief)
+    if (panel === "dead_letters") return paged(api.deadLetters, (letter) => letter)
     if (panel === "list") {
       return paged(
         (paging) => api.list({ filter: { repo, source, status, ticket }, ...paging }),
-        ({ findings: _findings, notes: _notes, steps: _steps, ...summary }) => summary
+        ({ findings: _findings, notes: _notes, review: _review, steps: _steps, ...summary }) => summary
       )
     }
     if (id === undefined)

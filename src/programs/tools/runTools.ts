@@ -31,8 +31,9 @@ export const WorkflowInspect = Tool.make("rick_workflow_inspect", {
   parameters: Schema.Struct({
     workflow_id: text("A run's id, or a unique prefix"),
     include: Schema.optionalKey(
-      Schema.Array(Schema.Literals([...RUN_PANELS, "list", "events"])).annotate({
-        description: "Panels. Default: status, or list without an id. Only list and events work without one"
+      Schema.Array(Schema.Literals([...RUN_PANELS, "list", "events", "dead_letters"])).annotate({
+        description:
+          "Panels. Default: status, or list without an id. Only list, events and dead_letters work without one"
       })
     ),
     persona: text("Limit timeline, verdicts and output to this step"),
@@ -53,15 +54,26 @@ export const WorkflowInspect = Tool.make("rick_workflow_inspect", {
 
 export const WorkflowControl = Tool.make("rick_workflow_control", {
   description:
-    "Steer a run. pause lets running steps finish; cancel ends them and keeps the work; retry continues a failed or cancelled run.",
+    "Steer a run. pause lets running steps finish; cancel ends them and keeps the work; retry continues a failed or cancelled run; inject_guidance on a completed run starts a follow-up on its branch; override_review waives a reviewer's findings, only if the user says so.",
   parameters: Schema.Struct({
     workflow_id: Schema.String.annotate({ description: "A run's id, or a unique prefix" }),
-    action: Schema.Literals(["pause", "resume", "cancel", "retry", "inject_guidance", "approve_hint", "reject_hint"]),
-    reason: text("For pause, cancel and reject_hint"),
+    action: Schema.Literals([
+      "pause",
+      "resume",
+      "cancel",
+      "retry",
+      "inject_guidance",
+      "approve_hint",
+      "reject_hint",
+      "override_review"
+    ]),
+    reason: text("For pause, cancel, reject_hint and override_review"),
+    from_phase: text("For retry: go back to this step, with the files as it found them"),
+    backend: text("For retry: another backend"),
     content: text("For inject_guidance: text for later prompts"),
     target: text("For inject_guidance: the one step that gets it"),
     auto_resume: Schema.optionalKey(Schema.Boolean.annotate({ description: "For inject_guidance. Default: true" })),
-    persona: text("For approve_hint and reject_hint: the step"),
+    persona: text("For approve_hint, reject_hint and override_review: the step"),
     guidance: text("For approve_hint: text for later prompts"),
     reject_action: Schema.optionalKey(
       Schema.Literals(["skip", "fail"]).annotate({ description: "Skip the step, or fail the run (default)" })

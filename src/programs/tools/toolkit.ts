@@ -5,10 +5,11 @@ import type { Caller } from "../../domain/api/runs.ts"
 import type { MemoryApi } from "../../services/memory/MemoryApi.ts"
 import type { Api } from "../../services/system/Api.ts"
 import { runHandlers } from "./handlers.ts"
+import { jobHandlers, JobTools } from "./jobTools.ts"
 import { memoryHandlers, MemoryTools, type Whereabouts } from "./memoryTools.ts"
 import { RunTools } from "./runTools.ts"
 
-const AllTools = Toolkit.merge(RunTools, MemoryTools)
+const AllTools = Toolkit.merge(RunTools, JobTools, MemoryTools)
 
 export interface ToolOptions {
   readonly caller: Caller
@@ -28,7 +29,7 @@ export const toolsFor = Effect.fnUntraced(function* ({
 }: ToolOptions): Effect.fn.Return<Tools, never, Api | MemoryApi> {
   const { handle, tools } = yield* Effect.provideContext(
     AllTools,
-    Context.merge(yield* runHandlers(caller), yield* memoryHandlers(where))
+    Context.mergeAll(yield* runHandlers(caller), yield* jobHandlers(caller), yield* memoryHandlers(where))
   )
   return { handle, offered: Object.values(tools).filter(({ name }) => !memoryOnly || name in MemoryTools.tools) }
 })

@@ -1,5 +1,6 @@
 import { Context, type Effect, Schema } from "effect"
 import type { StoreFailed } from "../../domain/errors.ts"
+import type { DeadLetter } from "../../domain/run/deadLetter.ts"
 import type { Decision } from "../../domain/run/decide.ts"
 import type { RunEvent } from "../../domain/run/events.ts"
 import type { History } from "../../domain/run/history.ts"
@@ -28,6 +29,16 @@ export interface TextFilter {
 
 type Read<A> = Effect.Effect<A, StoreFailed>
 
+export interface Deliveries {
+  /** An opaque cursor into `events`. A subscriber that has none starts at the end of the log. */
+  position(subscriber: string): Read<number>
+  /** Moves it on, and in the same transaction keeps what it could not handle. */
+  advance(subscriber: string, position: number, letter?: Omit<DeadLetter, "id">): Read<void>
+  deadLetters(paging: Paging): Read<Page<DeadLetter>>
+  /** Deletes a dead letter, or notes why it failed again. */
+  settle(letter: number, error: string | undefined): Read<void>
+}
+
 /** The log of every run, its read models, and the long text kept beside it. */
 export class EventStore extends Context.Service<
   EventStore,
@@ -36,10 +47,15 @@ export class EventStore extends Context.Service<
     append(decision: Decision, texts?: ReadonlyArray<LogText>): Effect.Effect<void, Conflict | StoreFailed>
     appendTexts(run: string, texts: ReadonlyArray<LogText>): Effect.Effect<void, StoreFailed>
 
+    readonly deliveries: Deliveries
+
     /** One run's events, oldest first. */
     stream(run: string): Read<ReadonlyArray<RunEvent>>
     /** Events in the order they were stored, of one run or of all. */
-    events(run: string | undefined, paging: Paging): Read<Page<RunEvent>>
+    events(
+      run: string | undefined,
+      paging: Paging & { readonly types?: ReadonlyArray<RunEvent["type"]> }
+    ): Read<Page<RunEvent>>
     /** Oldest first. A page of very long texts may hold fewer than the limit. */
     texts(run: string, filter: TextFilter, paging: Paging): Read<Page<StoredText>>
 

@@ -1,0 +1,72 @@
+/** The operations that look after the server's things rather than one run: workspaces, dead letters and backends. */
+import { Effect, FileSystem } from "effect"
+import { join } from "node:path"
+import { KNOWN_BACKENDS } from "../../domain/agent/backends.ts"
+import { Refused, type StoreFailed } from "../../domain/errors.ts"
+import type { RunStatus } from "../../domain/run/status.ts"
+import { Backends } from "../../services/agent/Backends.ts"
+import { EventStore } from "../../services/run/EventStore.ts"
+import { Subscribers } from "../../services/run/Subscribers.ts"
+import type { Operations } from "../../services/system/Api.ts"
+import { Environment } from "../../services/system/Environment.ts"
+import { Settings } from "../../services/system/Settings.ts"
+import { cleanUp, type CleanUpServices } from "../background/cleanUp.ts"
+
+export type UpkeepServices = CleanUpServices | EventStore | Subscribers | Backends | Settings | Environment
+
+type Upkeep = Pick<Operations, "workspaces" | "cleanup" | "deadLetters" | "replay" | "backends">
+
+export const makeUpkeep = Effect.fnUntraced(function* (
+  rootOf: (project: string | undefined) => Effect.Effect<string | undefined>
+): Effect.fn.Return<Upkeep, never, UpkeepServices> {
+  const store = yield* EventStore
+  const subscribers = yield* Subscribers
+  const backends = yield* Backends
+  const settings = yield* Settings
+  const fs = yield* FileSystem.FileSystem
+  const { home } = yield* Environment
+  const services = yield* Effect.context<CleanUpServices>()
+
+  const workspaces = Effect.fnUntraced(function* (
+    repo: string | undefined
+  ): Effect.fn.Return<ReadonlyArray<RunStatus>, StoreFailed> {
+    const root = (yield* rootOf(repo)) ?? repo
+    const ids = yield* Effect.orElseSucceed(fs.readDirectory(join(home, "workspaces")), () => [])
+    const runs = (yield* Effect.forEach(ids, store.status)).flatMap((run) => run ?? [])
+    return runs
+      .filter((run) => run.workspace !== null && run.repo === (root ?? run.repo))
+      .toSorted((a, b) => b.created_at.localeCompare(a.created_at))
+  })
+
+  return {
+    workspaces: ({ repo }) => workspaces(repo),
+    cleanup: Effect.fnUntraced(function* ({ force, path, repo, ticket }) {
+      const isNamed = (run: RunStatus): boolean =>
+        (path === undefined || run.workspace === path || run.workflow_id.startsWith(path)) &&
+        (ticket === undefined || run.ticket?.toLowerCase() === ticket.toLowerCase())
+      const runs = (yield* workspaces(repo)).filter(isNamed)
+      if (path !== undefined && runs.length !== 1)
+        return yield* new Refused({ message: `${path} is not one of Rick's workspaces. List them first.` })
+      return yield* Effect.forEach(runs, ({ workflow_id, workspace }) =>
+        cleanUp(workflow_id, force).pipe(
+          Effect.catchTag("Refused", ({ message }) => Effect.succeed(message)),
+          Effect.map((kept) => ({ workflow_id, path: workspace ?? "", kept: kept ?? null })),
+          Effect.provideContext(services)
+        )
+      )
+    }),
+    deadLetters: store.deliveries.deadLetters,
+    replay: ({ letter }) => subscribers.replay(letter),
+    backends: Effect.fnUntraced(function* ({ path = "", project }) {
+      const root = yield* rootOf(project)
+      const loaded = yield* settings.load(root, path)
+      const usual = yield* Effect.orElseSucceed(backends.choose(loaded.backend, loaded, root), () => undefined)
+      return yield* Effect.forEach([...new Set([...KNOWN_BACKENDS, ...Object.keys(loaded.backends)])], (name) =>
+        Effect.match(backends.choose(name, loaded, root), {
+          onSuccess: () => ({ name, default: name === usual, problem: null }),
+          onFailure: ({ message }) => ({ name, default: false, problem: message })
+        })
+      )
+    })
+  }
+})
