@@ -72,7 +72,8 @@ const carryOn = (run: Run): Change => ({
   status: run.steps.some((step) => step.attempt > 0) ? "running" : "queued",
   reason: undefined,
   pause: undefined,
-  excused: run.pause === "stuck" ? run.round : run.excused,
+  // Whoever continues a run that stopped on its failures has seen them, so they do not stop it again.
+  excused: run.pause === "stuck" || run.steps.some(({ status }) => status === "rejected") ? run.round : run.excused,
   // A person may have added quota, so every backend is tried afresh.
   resets: new Map()
 })

@@ -162,7 +162,11 @@ describe("added steps", () => {
 describe("admit", () => {
   const agents = { a: { persona: "p" }, b: { persona: "p" } }
   const admitted = (...stories) =>
-    Object.fromEntries(admit(new Map(stories.map((story, n) => [n, demandOf(story.run, story.now)])), stories[0].now))
+    Object.fromEntries(
+      [...admit(new Map(stories.map((story, n) => [n, demandOf(story.run, story.now)])), stories[0].now)].map(
+        ([run, steps]) => [run, [...steps.keys()]]
+      )
+    )
 
   it("fills the width in order of arrival, and leaves the rest queued", () => {
     const [first, second, third] = [1, 2, 3].map(() => new Story(agents, { settings: { width: 3 } }))

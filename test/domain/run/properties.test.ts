@@ -6,21 +6,10 @@ import { replay } from "../../../src/domain/run/evolve.ts"
 import { nextDeadline } from "../../../src/domain/run/ready.ts"
 import { isOver, maxIterations, stepsThatAre } from "../../../src/domain/run/run.ts"
 import { resolveStep } from "../../../src/domain/workflow/resolve.ts"
+import { dice } from "../../support/dice.ts"
 import { handlers, Story, verdict } from "../../support/story.ts"
 
 const SEEDS = 1500
-
-const dice = (seed) => {
-  let state = Math.imul(seed + 1, 0x9e3779b1) >>> 0
-  const next = () => (state = (Math.imul(state, 1_664_525) + 1_013_904_223) >>> 0) / 2 ** 32
-  const below = (n) => Math.floor(next() * n)
-  return {
-    below,
-    chance: (p) => next() < p,
-    pick: (items) => items[below(items.length)],
-    some: (items, p) => items.filter(() => next() < p)
-  }
-}
 
 /** One or two stages, each an editor and the judges and other steps that hang off it, then a committer. */
 const randomGraph = ({ below, chance, pick, some }) => {

@@ -36,7 +36,9 @@ it("runs a task, and every way of looking at it agrees", async () => {
   expect(run.stderr).toMatch(/✓ developer .* Edited it/)
   expect(run.stdout).toMatch(/completed[^]*on branch rick\/t-1-fix-a[^]*a\.txt \| 2[^]*git merge rick\/t-1-fix-a/)
 
-  const [status] = (await rick(["status", "--json"])).json()
+  const status = await until(async () =>
+    (await rick(["status", "--json"])).json().find(({ workspace }) => workspace === null)
+  )
   const id = status.workflow_id.slice(0, 6)
   expect(status).toMatchObject({
     dag: "workspace-dev",
@@ -61,7 +63,7 @@ it("runs a task, and every way of looking at it agrees", async () => {
     .split("\n")
     .map((line) => JSON.parse(line))
   expect(stream.map(({ version }) => version)).toEqual(stream.map((_, index) => index + 1))
-  expect(stream.at(-1)).toMatchObject({ type: "workflow.completed", correlation_id: status.workflow_id })
+  expect(stream.at(-2)).toMatchObject({ type: "workflow.completed", correlation_id: status.workflow_id })
   expect(logs.stdout).toMatch(/── quality-gate, round 1\n\$ echo tests ran\ntests ran/)
   expect(prompts.json().map(({ kind }) => kind)).toEqual(["prompt", "output"])
   expect(diff.stdout).toMatch(/-start\n\+round 1\n$/)

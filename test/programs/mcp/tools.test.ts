@@ -1,21 +1,14 @@
 // The official MCP client against the built binary.
-import { Client } from "@modelcontextprotocol/sdk/client/index.js"
-import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js"
-import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js"
 import { existsSync } from "node:fs"
 import { join } from "node:path"
-import { expect, it, onTestFinished } from "vitest"
+import { expect, it } from "vitest"
+import { mcpClient, overHttp, stdio } from "../../support/mcp.ts"
 import { git, makeRepo } from "../../support/scratch.ts"
-import { binary, newUser, PASS } from "../../support/user.ts"
-
-const stdio = (user, args = []) =>
-  new StdioClientTransport({ command: process.execPath, args: [binary, "mcp", ...args], env: user.env, cwd: user.root })
+import { newUser, PASS } from "../../support/user.ts"
 
 const http = (path) => async (user) => {
   await user.rick(["status"])
-  return new StreamableHTTPClientTransport(new URL(user.server().url + path), {
-    requestInit: { headers: { authorization: `Bearer ${user.token()}` } }
-  })
+  return overHttp(user.server().url + path, user.token())
 }
 
 const connect = async (transportFor) => {
@@ -23,16 +16,7 @@ const connect = async (transportFor) => {
   const repo = makeRepo(join(user.root, "project"), { "a.txt": "" })
   const script = `case $RICK_STEP$RICK_ROUND in developer*) echo $RICK_ROUND > a.txt; echo Edited;; reviewer1) echo '{"verdict":"fail"}';; *) ${PASS};; esac`
   user.configure({ ...user.agent(script), max_iterations: 0 })
-  const client = new Client({ name: "test", version: "1" })
-  await client.connect(await transportFor(user, repo))
-  onTestFinished(() => client.close())
-  const call = async (name, args) => {
-    const { content, isError, structuredContent } = await client.callTool({ name, arguments: args })
-    if (isError) return content[0].text
-    expect(JSON.parse(content[0].text)).toEqual(structuredContent)
-    return structuredContent
-  }
-  return { user, repo, client, call }
+  return { user, repo, ...(await mcpClient(await transportFor(user, repo))) }
 }
 
 it.each([
@@ -89,10 +73,18 @@ it.each([
 it("lists flat, annotated tools without starting a server", async () => {
   const { client, user } = await connect((each) => stdio(each))
   const { tools } = await client.listTools()
-  expect(tools.map(({ annotations, name }) => [name, annotations.readOnlyHint, annotations.destructiveHint])).toEqual([
+  expect(
+    tools.slice(0, 9).map(({ annotations, name }) => [name, annotations.readOnlyHint, annotations.destructiveHint])
+  ).toEqual([
     ["rick_run_workflow", false, false],
     ["rick_workflow_inspect", true, false],
-    ["rick_workflow_control", false, true]
+    ["rick_workflow_control", false, true],
+    ["rick_consult", true, false],
+    ["rick_run", false, true],
+    ["rick_job_inspect", true, false],
+    ["rick_job_cancel", false, true],
+    ["rick_workspace", false, true],
+    ["rick_diff_viewer", true, false]
   ])
   expect(JSON.stringify(tools)).not.toMatch(/anyOf|oneOf|allOf|\$ref|"const"/)
   expect(tools[1].inputSchema.properties.limit).toMatchObject({
@@ -113,4 +105,5 @@ it("uses the project in its printed settings, and finds the server again after a
   expect((await call("rick_workflow_inspect", { workflow_id })).status.repo).toBe(repo)
 })
 
-it("also answers at /", async () => expect((await (await connect(http("/"))).client.listTools()).tools).toHaveLength(3))
+it("also answers at /", async () =>
+  expect((await (await connect(http("/"))).client.listTools()).tools).toHaveLength(17))

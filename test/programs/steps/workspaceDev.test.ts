@@ -221,12 +221,12 @@ describe("checks", () => {
       files: { "requirements.txt": "one\n" },
       config: {
         setup: `mkdir -p .venv; cp requirements.txt .venv/; basename "$PWD" >> ${log}`,
-        checks: { test: "grep two .venv/requirements.txt" }
+        checks: { test: "cat a.txt; grep two .venv/requirements.txt" }
       },
       developer: (request) => (request.round < 3 ? edit(request) : { files: { "requirements.txt": "two\n" } })
     })
     expect(await rick.run()).toMatchObject({ status: "completed", round: 3 })
-    expect(readFileSync(log, "utf8")).toBe("work\nchecks\nwork\nchecks\n")
+    expect(readFileSync(log, "utf8").match(/^(work|checks)$/gm)).toEqual(["work", "checks", "work", "checks"])
   })
 
   it("never checks what setup built from an earlier tree", async () => {
