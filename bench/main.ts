@@ -2,10 +2,13 @@
 import { cpus } from "node:os"
 import { parseArgs } from "node:util"
 import * as engine from "./engine/suite.ts"
+import * as memory from "./memory/suite.ts"
+import * as recall from "./recall/suite.ts"
 import type { Row, Suite } from "./suite.ts"
 import * as user from "./user/suite.ts"
 
-const suites: Readonly<Record<string, Suite>> = { engine, user }
+/** `needs` names an environment variable without which the suite cannot run. */
+const suites: Readonly<Record<string, Suite & { readonly needs?: string }>> = { engine, user, memory, recall }
 
 const USAGE = `Usage: npm run bench -- [${Object.keys(suites).join(" | ")}]... [--json]`
 
@@ -53,6 +56,11 @@ const results: Record<string, ReadonlyArray<Row>> = {}
 console.error(machine)
 for (const [name, suite] of Object.entries(suites)) {
   if (positionals.length > 0 && !positionals.includes(name)) continue
+  if (suite.needs !== undefined && !process.env[suite.needs]) {
+    console.error(`\nThe ${name} suite needs ${suite.needs}. docs/performance.md says what to set it to.`)
+    if (positionals.includes(name)) process.exitCode = 1
+    continue
+  }
   console.error(`\nRunning the ${name} suite…`)
   const rows = await suite.run()
   results[name] = rows.map(judge)

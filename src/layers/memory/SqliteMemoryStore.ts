@@ -1,6 +1,6 @@
 /** A project's memory in one SQLite file, with FTS5 for words and sqlite-vec for vectors. */
 import * as SqliteClient from "@effect/sql-sqlite-node/SqliteClient"
-import { Effect, Layer } from "effect"
+import { Effect, Layer, Option } from "effect"
 import * as Reactivity from "effect/reactivity/Reactivity"
 import type { SqlError } from "effect/sql/SqlError"
 import { getLoadablePath } from "sqlite-vec"
@@ -39,7 +39,11 @@ const make = Effect.fnUntraced(function* (file: string) {
     ])
   )
 
-  const database: Database = { sql, explained }
+  const atomically: Database["atomically"] = (effect) =>
+    Effect.flatMap(Effect.serviceOption(sql.transactionService), (open) =>
+      Option.isSome(open) ? effect : sql.withTransaction(effect)
+    )
+  const database: Database = { sql, explained, atomically }
   const chunks = makeChunks(database)
   const count = (table: string): Effect.Effect<number, StoreFailed> =>
     explained(

@@ -20,7 +20,7 @@ export const each = ({ sql }: Database, values: ReadonlyArray<string | number>):
   sql`(SELECT value FROM json_each(${JSON.stringify(values)}))`
 
 export const makeChunks = (database: Database): Chunks => {
-  const { explained, sql } = database
+  const { atomically, explained, sql } = database
   const read = (
     query: Effect.Effect<ReadonlyArray<Row>, SqlError>
   ): Effect.Effect<ReadonlyArray<StoredChunk>, StoreFailed> => explained(Effect.map(query, (rows) => rows.map(chunkOf)))
@@ -56,7 +56,7 @@ export const makeChunks = (database: Database): Chunks => {
   })
 
   return {
-    put: (chunks) => explained(sql.withTransaction(Effect.map(Effect.forEach(chunks, putOne), (ids) => ids.flat()))),
+    put: (chunks) => explained(atomically(Effect.map(Effect.forEach(chunks, putOne), (ids) => ids.flat()))),
     get: (ids) =>
       read(sql<Row>`SELECT chunks.* FROM json_each(${JSON.stringify(ids)}) AS wanted
         CROSS JOIN chunks ON chunks.${sql(typeof ids[0] === "number" ? "seq" : "id")} = wanted.value ORDER BY wanted.key`),
@@ -84,7 +84,7 @@ export const makeChunks = (database: Database): Chunks => {
         yield* unindex(removed.map(({ seq }) => seq))
         yield* sql`DELETE FROM edges WHERE "from" IN ${each(database, ids)} OR "to" IN ${each(database, ids)}`
       },
-      sql.withTransaction,
+      atomically,
       explained
     )
   }

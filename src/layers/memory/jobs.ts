@@ -63,7 +63,10 @@ export const makeJobs = (database: Database, chunks: Chunks): Jobs => {
           waiting: number
           claimed: number
           error: string | null
-        }>`SELECT count(*) AS waiting, count(owner) AS claimed, max(error) AS error FROM jobs WHERE stage = ${stage}`
+        }>`SELECT waiting,
+          (SELECT count(*) FROM jobs INDEXED BY claimed_jobs WHERE owner IS NOT NULL AND stage = ${stage}) AS claimed,
+          (SELECT max(error) FROM jobs WHERE error IS NOT NULL AND stage = ${stage}) AS error
+          FROM backlog WHERE stage = ${stage}`
       ).pipe(
         Effect.map(([row]) => ({
           waiting: row?.waiting ?? 0,

@@ -9,14 +9,31 @@ import { dropVectors, hasSigns, similarityTo, toBits, toBytes } from "./vectors.
 
 const BY_WORDS = 150
 const BY_VECTOR = 100
+/** Bits rank roughly, so at least this many are rescored. sqlite-vec's time grows with the number. */
+const FEWEST_SIGNS = 12
 /** Below this many chunks, everything is scored exactly. */
-const SMALL_STORE = 8000
+export const SMALL_STORE = 8000
 /** In a large store, the rarest words are taken until they match about this many chunks. */
 const POSTINGS = 3000
 const DATE_WEIGHT = 0.6
+/** So many of the best by words, and by vector, bring their neighbours in conversation. */
+const WITH_NEIGHBOURS = 40
+/** A question mark within this many characters of a chunk's end is still waiting for its answer. */
+const LAST_WORDS = 200
+
+type Postings = ReadonlyMap<number, number>
+
+interface CandidateRow {
+  readonly seq: number
+  readonly previous: number | null
+  readonly session: string | null
+  readonly length: number
+  readonly asks: number
+  readonly similarity: number | null
+}
 
 export const makeIndex = (database: Database): Index => {
-  const { explained, sql } = database
+  const { atomically, explained, sql } = database
 
   const size = Effect.map(sql<{ size: number | null }>`SELECT max(seq) AS size FROM chunks`, ([row]) => row?.size ?? 0)
   const modelInUse = Effect.map(
@@ -33,7 +50,7 @@ export const makeIndex = (database: Database): Index => {
     ])
   const isNarrow = ({ before, intent, kinds }: ChunkFilter): boolean => (before ?? intent ?? kinds) !== undefined
 
-  /** Where even the rarest word is common, only the newest chunks that hold any are ranked. */
+  /** Leaves out common terms. Where even the rarest is common, only the newest chunks that hold any are ranked. */
   const affordable = Effect.fnUntraced(function* (terms: ReadonlyArray<string>) {
     const counted = yield* Effect.forEach(terms, (term) =>
       sql<{ count: number; oldest: number | null }>`SELECT count(*) AS count, min(rowid) AS oldest
@@ -41,25 +58,37 @@ export const makeIndex = (database: Database): Index => {
         Effect.map(([row]) => ({ term, count: row?.count ?? 0, oldest: row?.oldest ?? 0 }))
       )
     )
+    const absent = counted.filter(({ count }) => count === 0)
     const present = counted
       .filter(({ count }) => count > 0)
       .toSorted((a, b) => a.count - b.count || a.oldest - b.oldest)
     let spent = 0
     const rare = present.filter(({ count }) => count < POSTINGS && (spent += count) <= 2 * POSTINGS)
     const chosen = rare.length > 0 ? rare : present.slice(0, 2)
-    return { terms: chosen.map(({ term }) => term), from: rare.length > 0 ? 0 : (chosen[0]?.oldest ?? 0) }
+    return {
+      terms: [...chosen, ...absent].map(({ term }) => term),
+      from: rare.length > 0 ? 0 : (chosen[0]?.oldest ?? 0)
+    }
   })
 
-  const byWords = Effect.fnUntraced(function* ({ filter, terms: all }: Query, isLarge: boolean) {
+  /** For each term, the BM25 score of each chunk that holds it. */
+  const postingsOf = Effect.fnUntraced(function* ({ filter, terms: all }: Query, isLarge: boolean) {
     const { from, terms } = isLarge ? yield* affordable(all) : { terms: all, from: 0 }
-    if (terms.length === 0) return []
-    // Without a narrow filter nearly every match passes, so only the best are looked up.
-    return yield* sql<{ seq: number; score: number }>`SELECT seq, score FROM (
-        SELECT rowid AS seq, -bm25(words, 1, ${DATE_WEIGHT}) AS score FROM words
-        WHERE words MATCH ${terms.join(" OR ")} AND rowid >= ${BigInt(isNarrow(filter) ? 0 : from)}
-        ORDER BY score DESC LIMIT ${isNarrow(filter) ? -1 : 4 * BY_WORDS})
-      CROSS JOIN chunks USING (seq) WHERE ${passes(filter)} ORDER BY score DESC LIMIT ${BY_WORDS}`
+    return yield* Effect.forEach(terms, (term) =>
+      sql`SELECT rowid, -bm25(words, 1, ${DATE_WEIGHT}) FROM words
+        WHERE words MATCH ${term} AND rowid >= ${BigInt(isNarrow(filter) ? 0 : from)}`.values.pipe(
+        Effect.map((rows): Postings => new Map(rows.map(([seq, score]) => [Number(seq), Number(score)])))
+      )
+    )
   })
+
+  const byWords = (postings: ReadonlyArray<Postings>, filter: ChunkFilter): ReturnType<typeof sql<{ seq: number }>> => {
+    const totals = new Map<number, number>()
+    for (const scores of postings) for (const [seq, score] of scores) totals.set(seq, (totals.get(seq) ?? 0) + score)
+    const best = [...totals].toSorted((a, b) => b[1] - a[1] || b[0] - a[0]).map(([seq]) => seq)
+    // A cross join keeps the list's order, so only as many chunks are looked up as it takes.
+    return sql`SELECT seq FROM ${each(database, best)} CROSS JOIN chunks ON seq = value WHERE ${passes(filter)} LIMIT ${BY_WORDS}`
+  }
 
   const byVector = Effect.fnUntraced(function* (
     vector: Float32Array,
@@ -71,7 +100,7 @@ export const makeIndex = (database: Database): Index => {
       sql`SELECT seq, similarity FROM (SELECT seq, ${similarityTo(database, toBytes(vector))} AS similarity FROM ${from} WHERE ${passes(filter)})
         WHERE similarity IS NOT NULL ORDER BY similarity DESC LIMIT ${limit}`
     if (isLarge && (yield* hasSigns(database))) {
-      const near = sql`(SELECT rowid AS seq FROM signs WHERE bits MATCH vec_bit(${toBits(vector)}) AND k = ${BigInt(isNarrow(filter) ? 1000 : BY_VECTOR)})`
+      const near = sql`(SELECT rowid AS seq FROM signs WHERE bits MATCH vec_bit(${toBits(vector)}) AND k = ${BigInt(isNarrow(filter) ? 1000 : Math.max(limit, FEWEST_SIGNS))})`
       const found = yield* scored(sql`${near} CROSS JOIN vectors USING (seq) CROSS JOIN chunks USING (seq)`)
       if (!isNarrow(filter) || found.length >= limit / 2) return found
     }
@@ -80,33 +109,35 @@ export const makeIndex = (database: Database): Index => {
 
   const candidates = Effect.fnUntraced(function* (query: Query) {
     const { filter, vector } = query
-    const isLarge = (yield* size) > SMALL_STORE
-    const words = yield* byWords(query, isLarge)
+    const chunks = yield* size
+    const isLarge = chunks > SMALL_STORE
+    const postings = yield* postingsOf(query, isLarge)
+    const words = yield* byWords(postings, filter)
     const near = vector ? yield* byVector(vector, filter, BY_VECTOR, isLarge) : []
-    const keyword = new Map(words.map(({ score, seq }) => [seq, score]))
-    const found = each(
-      database,
-      [...words, ...near].map(({ seq }) => seq)
-    )
-    const best = each(
-      database,
-      [...words.slice(0, 20), ...near.slice(0, 20)].map(({ seq }) => seq)
-    )
-    const rows = yield* sql<{
-      seq: number
-      previous: number | null
-      session: string | null
-      similarity: number | null
-    }>`
-      SELECT seq, previous, session, ${vector ? similarityTo(database, toBytes(vector)) : sql.literal("NULL")} AS similarity
-      FROM (SELECT value AS seq FROM ${found} UNION SELECT seq FROM chunks WHERE previous IN ${best} UNION SELECT previous FROM chunks WHERE seq IN ${best})
+    const first = (count: number): Fragment =>
+      each(
+        database,
+        [...words.slice(0, count), ...near.slice(0, count)].map(({ seq }) => seq)
+      )
+    const best = first(WITH_NEIGHBOURS)
+    const rows = yield* sql<CandidateRow>`
+      SELECT seq, previous, session, length(text) AS length, instr(substr(text, -${LAST_WORDS}), '?') AS asks,
+        ${vector ? similarityTo(database, toBytes(vector)) : sql.literal("NULL")} AS similarity
+      FROM (SELECT value AS seq FROM ${first(Infinity)} UNION SELECT seq FROM chunks WHERE previous IN ${best} UNION SELECT previous FROM chunks WHERE seq IN ${best})
       CROSS JOIN chunks USING (seq) LEFT JOIN vectors USING (seq) WHERE ${passes(filter)}`
-    return rows.map(({ previous, seq, session, similarity }): Candidate => ({
+
+    const rarityOf = (some: ReadonlyArray<Postings>): number =>
+      some.reduce((total, holders) => total + Math.log(1 + chunks / (holders.size + 1)), 0)
+    const whole = rarityOf(postings) || 1
+    return rows.map(({ asks, length, previous, seq, session, similarity }): Candidate => ({
       seq,
-      keyword: keyword.get(seq) ?? 0,
+      words: postings.map((scores) => scores.get(seq) ?? 0),
+      coverage: rarityOf(postings.filter((scores) => scores.has(seq))) / whole,
       similarity: similarity ?? undefined,
       previous: previous ?? undefined,
-      session: session ?? undefined
+      session: session ?? undefined,
+      length,
+      asks: asks > 0
     }))
   }, explained)
 
@@ -114,9 +145,10 @@ export const makeIndex = (database: Database): Index => {
     if ((yield* modelInUse) === model) return
     yield* sql`DROP TABLE IF EXISTS signs`.unprepared
     yield* sql`DELETE FROM vectors`
-    yield* sql`INSERT OR REPLACE INTO jobs (stage, seq) SELECT 'embed', seq FROM chunks`
+    yield* sql`DELETE FROM jobs WHERE stage = 'embed'`
+    yield* sql`INSERT INTO jobs (stage, seq) SELECT 'embed', seq FROM chunks`
     yield* sql`INSERT OR REPLACE INTO settings VALUES ('model', ${model})`
-  }, sql.withTransaction)
+  }, atomically)
 
   return {
     candidates,
@@ -138,7 +170,7 @@ export const makeIndex = (database: Database): Index => {
         yield* sql`INSERT INTO signs (rowid, bits) VALUES (${BigInt(seq)}, vec_bit(${bits}))`
         return true
       },
-      sql.withTransaction,
+      atomically,
       explained
     )
   }

@@ -7,6 +7,8 @@ import type { Format } from "../store/migrate.ts"
 
 export interface Database {
   readonly sql: SqlClient
+  /** In the caller's transaction, or else in one of its own. A savepoint would make FTS5 write a segment each time. */
+  readonly atomically: SqlClient["withTransaction"]
   readonly explained: <A, R>(effect: Effect.Effect<A, SqlError | StoreFailed, R>) => Effect.Effect<A, StoreFailed, R>
 }
 
@@ -47,7 +49,14 @@ export const MEMORY: Format = {
       `CREATE TABLE jobs (
         stage TEXT NOT NULL, seq INTEGER NOT NULL, due INTEGER NOT NULL DEFAULT 0, owner INTEGER,
         failures INTEGER NOT NULL DEFAULT 0, error TEXT, PRIMARY KEY (stage, seq)) WITHOUT ROWID`,
-      "CREATE INDEX claimed_jobs ON jobs (owner) WHERE owner IS NOT NULL"
+      "CREATE INDEX claimed_jobs ON jobs (owner) WHERE owner IS NOT NULL",
+      "CREATE INDEX failed_jobs ON jobs (stage, error) WHERE error IS NOT NULL",
+      // The backlog is read after every batch, and counting it each time would make a long queue quadratic.
+      "CREATE TABLE backlog (stage TEXT PRIMARY KEY, waiting INTEGER NOT NULL) WITHOUT ROWID",
+      `CREATE TRIGGER job_added AFTER INSERT ON jobs BEGIN
+        INSERT INTO backlog VALUES (new.stage, 1) ON CONFLICT DO UPDATE SET waiting = waiting + 1; END`,
+      `CREATE TRIGGER job_removed AFTER DELETE ON jobs BEGIN
+        UPDATE backlog SET waiting = waiting - 1 WHERE stage = old.stage; END`
     ]
   ]
 }

@@ -13,7 +13,7 @@ interface Row {
 // Only `add` writes a body, from a turn that was decoded on its way in.
 const turnOf = ({ body }: Row): Turn => JSON.parse(body)
 
-export const makeTurns = ({ explained, sql }: Database): Turns => {
+export const makeTurns = ({ atomically, explained, sql }: Database): Turns => {
   const read = (query: ReturnType<typeof sql<Row>>): ReturnType<Turns["pending"]> =>
     explained(Effect.map(query, (rows) => rows.map(turnOf)))
 
@@ -30,7 +30,7 @@ export const makeTurns = ({ explained, sql }: Database): Turns => {
 
   return {
     add: (turns, episode) =>
-      explained(sql.withTransaction(Effect.forEach(turns, (turn) => addOne(turn, episode)))).pipe(
+      explained(atomically(Effect.forEach(turns, (turn) => addOne(turn, episode)))).pipe(
         Effect.map((added) => added.filter(Boolean).length)
       ),
     pending: (limit) =>
@@ -60,7 +60,7 @@ export const makeTurns = ({ explained, sql }: Database): Turns => {
       sql`INSERT OR IGNORE INTO gone SELECT id FROM turns WHERE at < ${before} AND episode IS NOT NULL`.pipe(
         Effect.andThen(sql`DELETE FROM turns WHERE at < ${before} AND episode IS NOT NULL RETURNING seq`),
         Effect.map((rows) => rows.length),
-        sql.withTransaction,
+        atomically,
         explained
       )
   }

@@ -7,7 +7,7 @@ import type { Database } from "./tables.ts"
 /** Cosine similarity ignores length, so each vector is scaled to use the whole range of a byte. */
 export const toBytes = (vector: Float32Array): Uint8Array => {
   const scale = 127 / (vector.reduce((most, value) => Math.max(most, Math.abs(value)), 0) || 1)
-  return new Uint8Array(Int8Array.from(vector, (value) => Math.round(value * scale)).buffer)
+  return new Uint8Array(vector.map((value) => Math.round(value * scale)))
 }
 
 export const toBits = (vector: Float32Array): Uint8Array => {
