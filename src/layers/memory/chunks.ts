@@ -35,23 +35,27 @@ export const makeChunks = (database: Database): Chunks => {
   const putOne = Effect.fnUntraced(function* (chunk: Chunk) {
     const { at, branch, commit, domain, id, intent, kind, ref, role, session, source, state, summary, text, weight } =
       chunk
+    const files = JSON.stringify(chunk.files)
     const [known] = yield* sql<{
       seq: number
       same: number
     }>`SELECT seq, text = ${text} AS same FROM chunks WHERE id = ${id}`
     if (known?.same) return []
-    if (known) yield* unindex([known.seq])
-    const [{ seq } = { seq: 0 }] = yield* sql<{ seq: number }>`INSERT INTO chunks
-      (id, kind, state, intent, at, weight, session, previous, source, domain, ref, role, branch, "commit", files, summary, text)
-      VALUES (${id}, ${kind}, ${state}, ${intent}, ${at}, ${weight}, ${session}, (SELECT max(seq) FROM chunks WHERE session = ${session}),
-        ${source}, ${domain}, ${ref}, ${role}, ${branch}, ${commit}, ${JSON.stringify(chunk.files)}, ${summary}, ${text})
-      ON CONFLICT (id) DO UPDATE SET state = excluded.state, intent = excluded.intent, at = excluded.at, weight = excluded.weight,
-        domain = excluded.domain, ref = excluded.ref, branch = excluded.branch, "commit" = excluded."commit",
-        files = excluded.files, summary = excluded.summary, text = excluded.text
-      RETURNING seq`
+    // An upsert, RETURNING, or a trigger that can abort would open a savepoint, at which FTS5 writes a segment.
+    if (known) {
+      const change = { state, intent, at, weight, domain, ref, branch, commit, files, summary, text }
+      yield* unindex([known.seq])
+      yield* sql`UPDATE chunks SET ${sql.update(change)} WHERE id = ${id}`
+    } else {
+      yield* sql`INSERT INTO chunks
+        (id, kind, state, intent, at, weight, session, previous, source, domain, ref, role, branch, "commit", files, summary, text)
+        VALUES (${id}, ${kind}, ${state}, ${intent}, ${at}, ${weight}, ${session}, (SELECT max(seq) FROM chunks WHERE session = ${session}),
+          ${source}, ${domain}, ${ref}, ${role}, ${branch}, ${commit}, ${files}, ${summary}, ${text})`
+    }
+    const seq = known?.seq ?? (yield* sql<{ seq: number }>`SELECT last_insert_rowid() AS seq`)[0]?.seq
     yield* sql`INSERT INTO words (rowid, text, date) VALUES (${seq}, ${indexable(`${text}\n${chunk.files.join(" ")}`)}, ${dateWords(at)})`
     yield* sql`INSERT OR IGNORE INTO entities SELECT value, ${seq} FROM json_each(${JSON.stringify(entitiesOf(chunk))})`
-    yield* sql`INSERT INTO jobs (stage, seq) VALUES ('embed', ${seq})`
+    yield* sql`INSERT OR IGNORE INTO jobs (stage, seq) VALUES ('embed', ${seq})`
     return [id]
   })
 

@@ -53,8 +53,9 @@ export const MEMORY: Format = {
       "CREATE INDEX failed_jobs ON jobs (stage, error) WHERE error IS NOT NULL",
       // The backlog is read after every batch, and counting it each time would make a long queue quadratic.
       "CREATE TABLE backlog (stage TEXT PRIMARY KEY, waiting INTEGER NOT NULL) WITHOUT ROWID",
+      "INSERT INTO backlog VALUES ('embed', 0), ('digest', 0)",
       `CREATE TRIGGER job_added AFTER INSERT ON jobs BEGIN
-        INSERT INTO backlog VALUES (new.stage, 1) ON CONFLICT DO UPDATE SET waiting = waiting + 1; END`,
+        UPDATE backlog SET waiting = waiting + 1 WHERE stage = new.stage; END`,
       `CREATE TRIGGER job_removed AFTER DELETE ON jobs BEGIN
         UPDATE backlog SET waiting = waiting - 1 WHERE stage = old.stage; END`
     ]

@@ -5,25 +5,26 @@ import type { Session } from "../../domain/memory/chunk.ts"
 import type { Sessions, Turns } from "../../services/memory/MemoryStore.ts"
 import type { Database } from "./tables.ts"
 
-interface Row {
+interface Row extends Pick<Turn, "id" | "session" | "at" | "kind"> {
   readonly seq: number
+  /** The rest of the turn, as JSON. */
   readonly body: string
 }
 
 // Only `add` writes a body, from a turn that was decoded on its way in.
-const turnOf = ({ body }: Row): Turn => JSON.parse(body)
+const turnOf = ({ at, body, id, kind, session }: Row): Turn => ({ id, session, at, kind, ...JSON.parse(body) })
 
 export const makeTurns = ({ atomically, explained, sql }: Database): Turns => {
   const read = (query: ReturnType<typeof sql<Row>>): ReturnType<Turns["pending"]> =>
     explained(Effect.map(query, (rows) => rows.map(turnOf)))
 
   const addOne = Effect.fnUntraced(function* (turn: Turn, episode: string | undefined) {
-    const { at, id, kind, session, source } = turn
+    const { at, id, kind, session, ...rest } = turn
     const added = yield* sql`INSERT INTO turns (id, session, at, kind, episode, body)
-      SELECT ${id}, ${session}, ${at}, ${kind}, ${episode ?? null}, ${JSON.stringify(turn)}
+      SELECT ${id}, ${session}, ${at}, ${kind}, ${episode ?? null}, ${JSON.stringify(rest)}
       WHERE NOT EXISTS (SELECT 1 FROM gone WHERE id = ${id}) ON CONFLICT DO NOTHING RETURNING seq`
     if (added.length === 0 || episode !== undefined) return added.length
-    yield* sql`INSERT INTO sessions VALUES (${session}, ${source}, ${at}, ${at}, 0, 1, NULL)
+    yield* sql`INSERT INTO sessions VALUES (${session}, ${turn.source}, ${at}, ${at}, 0, 1, NULL)
       ON CONFLICT DO UPDATE SET started_at = min(started_at, ${at}), last_at = max(last_at, ${at}), closed = 0, turns = turns + 1`
     return 1
   })
@@ -33,8 +34,7 @@ export const makeTurns = ({ atomically, explained, sql }: Database): Turns => {
       explained(atomically(Effect.forEach(turns, (turn) => addOne(turn, episode)))).pipe(
         Effect.map((added) => added.filter(Boolean).length)
       ),
-    pending: (limit) =>
-      read(sql<Row>`SELECT seq, body FROM turns WHERE episode IS NULL ORDER BY at, seq LIMIT ${limit}`),
+    pending: (limit) => read(sql<Row>`SELECT * FROM turns WHERE episode IS NULL ORDER BY at, seq LIMIT ${limit}`),
     assign: Effect.fnUntraced(function* (ids, episode) {
       const [first] = yield* sql<{ session: string }>`UPDATE turns SET episode = ${episode}
         WHERE id IN (SELECT value FROM json_each(${JSON.stringify(ids)})) RETURNING session`
@@ -42,17 +42,15 @@ export const makeTurns = ({ atomically, explained, sql }: Database): Turns => {
     }, explained),
     lastEpisode: (session) =>
       read(
-        sql<Row>`SELECT seq, body FROM turns WHERE episode = (SELECT episode FROM sessions WHERE id = ${session}) ORDER BY at, seq`
+        sql<Row>`SELECT * FROM turns WHERE episode = (SELECT episode FROM sessions WHERE id = ${session}) ORDER BY at, seq`
       ),
     between: (from, to, kinds) =>
       explained(
-        sql<Row>`SELECT seq, body FROM turns WHERE at BETWEEN ${from} AND ${to} AND ${sql.in("kind", kinds)} ORDER BY at DESC, seq DESC LIMIT 200`
+        sql<Row>`SELECT * FROM turns WHERE at BETWEEN ${from} AND ${to} AND ${sql.in("kind", kinds)} ORDER BY at DESC, seq DESC LIMIT 200`
       ).pipe(Effect.map((rows) => rows.map(turnOf).toReversed())),
     page: (after, limit) =>
       explained(
-        sql<
-          Row & { episode: string | null }
-        >`SELECT seq, episode, body FROM turns WHERE seq > ${after} ORDER BY seq LIMIT ${limit}`
+        sql<Row & { episode: string | null }>`SELECT * FROM turns WHERE seq > ${after} ORDER BY seq LIMIT ${limit}`
       ).pipe(
         Effect.map((rows) => rows.map((row) => ({ ...turnOf(row), seq: row.seq, episode: row.episode ?? undefined })))
       ),

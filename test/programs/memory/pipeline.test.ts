@@ -205,7 +205,13 @@ describe("search", () => {
       (await memory.search("common")).length,
       await memory.search("common", { before: "2020-06-01" })
     ]).toMatchObject([10, [{ ref: "old" }]])
-    await memory.drain()
+
+    // The queue takes the newest first, so the rest need not be waited for. Only a vector matches stop words.
+    await memory.importLines({ text: "there before them", ref: "new" })
+    await memory.attend({})
+    await expect
+      .poll(async () => (await memory.search("there before them okapi"))[0]?.ref, { timeout: 20_000 })
+      .toBe("new")
     expect((await memory.search("common walrus"))[0]).toMatchObject({ ref: "old", score: 1 })
   })
 })
