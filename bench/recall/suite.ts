@@ -2,6 +2,7 @@
 import { join } from "node:path"
 import { SMALL_STORE } from "../../src/layers/memory/searchIndex.ts"
 import { inProject, type Project } from "../memory/project.ts"
+import { writerOf } from "../memory/synthetic.ts"
 import type { Row } from "../suite.ts"
 import { cachedEmbedder } from "./cachedEmbedder.ts"
 import { OFF_TOPIC } from "./offTopic.ts"
@@ -27,8 +28,12 @@ const answer = async (project: Project, { queries }: Corpus): Promise<ReadonlyAr
   return scores
 }
 
-/** Notes that no query matches. They are left without vectors, so that only the way of searching changes. */
-const PADDING = Array.from({ length: SMALL_STORE }, (_, n) => ({ text: `zz${n}`, at: "1971-11-29" }))
+/** Made-up notes as long as the real ones, because BM25 compares a chunk's length with the mean. They get no vectors. */
+const paddingFor = ({ turns }: Corpus): ReadonlyArray<object> => {
+  const { words } = writerOf("padding")
+  const length = turns.flatMap(({ text }) => text.split(/\W+/)).length / turns.length
+  return Array.from({ length: SMALL_STORE }, () => ({ text: words(length), at: "1971-01-01" }))
+}
 
 const measure = (corpus: Corpus): Promise<Scores> =>
   inProject(cachedEmbedder, async (project) => {
@@ -38,7 +43,7 @@ const measure = (corpus: Corpus): Promise<Scores> =>
     const hybrid = await answer(project, corpus)
     const silent: Array<number> = []
     for (const query of OFF_TOPIC) silent.push(Number((await project.search(query, 1)).length === 0))
-    await project.import(PADDING)
+    await project.import(paddingFor(corpus))
     return { keywords, hybrid, silent, large: await answer(project, corpus) }
   })
 
@@ -54,7 +59,7 @@ export const run = async (): Promise<ReadonlyArray<Row>> => {
     rows.push(
       { measure: `${name}: recall, %`, rick: percent("hybrid"), target: ["rick", "≥", target] },
       { measure: `${name}: by keywords alone`, rick: percent("keywords") },
-      { measure: `${name}: as a large store`, rick: percent("large") },
+      { measure: `${name}: among 8,000 more notes`, rick: percent("large") },
       { measure: `${name}: off-topic queries with no result, %`, rick: percent("silent") }
     )
   }

@@ -13,7 +13,6 @@ export interface Candidate {
   readonly session: string | undefined
   /** In characters. */
   readonly length: number
-  readonly asks: boolean
 }
 
 export interface Ranked {
@@ -25,8 +24,6 @@ const KEYWORD_SHARE = 0.5
 /** A remark leaves out what was just said, so a word nearby counts in part as its own. Nearest first. */
 const FROM_EARLIER = [0.7, 0.4]
 const FROM_LATER = [0.5, 0.4]
-/** What matches a question is likely to be answered by the next remark. */
-const FROM_QUESTION = 0.2
 const FROM_SESSION = 0.4
 /** BM25 and vectors both favour short remarks, which say least. One of no length would lose this share. */
 const BREVITY = 0.3
@@ -94,15 +91,13 @@ export const rank = (candidates: ReadonlyArray<Candidate>, unrelatedBelow: numbe
     return { ...chunk, match: KEYWORD_SHARE * words + (1 - KEYWORD_SHARE) * meaning }
   })
 
-  const questions = new Map<number | undefined, number>(matches.map(({ asks, match, seq }) => [seq, asks ? match : 0]))
   const bestIn = new Map<string | undefined, number>()
   for (const { match, session } of matches) bestIn.set(session, Math.max(match, bestIn.get(session) ?? 0))
-  const inContext = ({ length, match, previous, session }: (typeof matches)[number]): number => {
+  const inContext = ({ length, match, session }: (typeof matches)[number]): number => {
     // What stands alone is its own context, so that a decision is not outranked for having no neighbours.
     if (session === undefined) return match
-    const answered = match + FROM_QUESTION * (questions.get(previous) ?? 0) * (1 - match)
     const substance = 1 - BREVITY * Math.max(0, 1 - length / FULL_LENGTH)
-    return (substance * (answered + FROM_SESSION * (bestIn.get(session) ?? 0))) / (1 + FROM_SESSION)
+    return (substance * (match + FROM_SESSION * (bestIn.get(session) ?? 0))) / (1 + FROM_SESSION)
   }
   const scores = new Map(matches.map((chunk) => [chunk.seq, inContext(chunk)]))
 

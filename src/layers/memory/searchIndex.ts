@@ -8,7 +8,7 @@ import type { Database } from "./tables.ts"
 import { dropVectors, hasSigns, similarityTo, toBits, toBytes } from "./vectors.ts"
 
 const BY_WORDS = 150
-const BY_VECTOR = 100
+const BY_VECTOR = 50
 /** Bits rank roughly, so at least this many are rescored. sqlite-vec's time grows with the number. */
 const FEWEST_SIGNS = 12
 /** Below this many chunks, everything is scored exactly. */
@@ -18,8 +18,6 @@ const POSTINGS = 3000
 const DATE_WEIGHT = 0.6
 /** So many of the best by words, and by vector, bring their neighbours in conversation. */
 const WITH_NEIGHBOURS = 40
-/** A question mark within this many characters of a chunk's end is still waiting for its answer. */
-const LAST_WORDS = 200
 
 type Postings = ReadonlyMap<number, number>
 
@@ -28,7 +26,6 @@ interface CandidateRow {
   readonly previous: number | null
   readonly session: string | null
   readonly length: number
-  readonly asks: number
   readonly similarity: number | null
 }
 
@@ -121,7 +118,7 @@ export const makeIndex = (database: Database): Index => {
       )
     const best = first(WITH_NEIGHBOURS)
     const rows = yield* sql<CandidateRow>`
-      SELECT seq, previous, session, length(text) AS length, instr(substr(text, -${LAST_WORDS}), '?') AS asks,
+      SELECT seq, previous, session, length(text) AS length,
         ${vector ? similarityTo(database, toBytes(vector)) : sql.literal("NULL")} AS similarity
       FROM (SELECT value AS seq FROM ${first(Infinity)} UNION SELECT seq FROM chunks WHERE previous IN ${best} UNION SELECT previous FROM chunks WHERE seq IN ${best})
       CROSS JOIN chunks USING (seq) LEFT JOIN vectors USING (seq) WHERE ${passes(filter)}`
@@ -129,15 +126,14 @@ export const makeIndex = (database: Database): Index => {
     const rarityOf = (some: ReadonlyArray<Postings>): number =>
       some.reduce((total, holders) => total + Math.log(1 + chunks / (holders.size + 1)), 0)
     const whole = rarityOf(postings) || 1
-    return rows.map(({ asks, length, previous, seq, session, similarity }): Candidate => ({
+    return rows.map(({ length, previous, seq, session, similarity }): Candidate => ({
       seq,
       words: postings.map((scores) => scores.get(seq) ?? 0),
       coverage: rarityOf(postings.filter((scores) => scores.has(seq))) / whole,
       similarity: similarity ?? undefined,
       previous: previous ?? undefined,
       session: session ?? undefined,
-      length,
-      asks: asks > 0
+      length
     }))
   }, explained)
 

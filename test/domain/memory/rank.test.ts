@@ -2,7 +2,7 @@ import { describe, expect, it } from "vitest"
 import { rank } from "../../../src/domain/memory/rank.ts"
 
 const UNRELATED_BELOW = 0.2
-const alone = { words: [0, 0], coverage: 0, similarity: 0.1, length: 300, asks: false }
+const alone = { words: [0, 0], coverage: 0, similarity: 0.1, length: 300 }
 const both = { words: [5, 5], coverage: 1, similarity: 0.5 }
 const first = { words: [5, 0], coverage: 0.5, similarity: 0.4 }
 const second = { ...first, words: [0, 5] }
@@ -35,11 +35,8 @@ describe("rank", () => {
   it("prefers a remark whose neighbour has the missing word to one whose neighbour repeats its own", () =>
     expect(order(...said("a", first, second), ...said("b", first, first)).slice(0, 2)).toEqual([2, 1]))
 
-  it("prefers the answer to a matching question to what follows a matching statement", () =>
-    expect(order(...said("a", { ...first, asks: true }, {}), ...said("b", first, {})).slice(2)).toEqual([2, 4]))
-
   it("puts the chunk that holds the query above its neighbours, however close they are in meaning", () => {
-    const holder = { ...both, similarity: 0.1, length: 20, asks: true }
+    const holder = { ...both, similarity: 0.1, length: 20 }
     expect(order(...said("a", { similarity: 0.6 }, holder, { similarity: 0.6 }))[0]).toBe(2)
   })
 
