@@ -2,6 +2,8 @@
 import { Effect, Exit, Layer, Scope, Stream } from "effect"
 import { readdirSync, readFileSync } from "node:fs"
 import { join } from "node:path"
+import { DatabaseSync } from "node:sqlite"
+import { inflateRawSync } from "node:zlib"
 import { onTestFinished } from "vitest"
 import { startMemory } from "../../src/app/memory.ts"
 import * as Models from "../../src/layers/models/Models.ts"
@@ -71,8 +73,17 @@ export const openMemory = async ({ variables, files = {} } = {}) => {
   }
 }
 
+/** They are compressed, so the file's bytes do not show their words. */
+const rawTurns = (project) => {
+  const database = new DatabaseSync(join(project, ".simple-rick/simple-rick.db"), { readOnly: true })
+  const rows = database.prepare("SELECT body FROM turns").all()
+  database.close()
+  return rows.map(({ body }) => inflateRawSync(body)).join()
+}
+
 /** Every byte of a project's memory. */
 export const onDisk = (project) =>
+  rawTurns(project) +
   readdirSync(join(project, ".simple-rick"), { recursive: true, withFileTypes: true })
     .filter((entry) => entry.isFile())
     .map((entry) => readFileSync(join(entry.parentPath, entry.name), "latin1"))

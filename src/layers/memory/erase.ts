@@ -6,16 +6,26 @@ import { StoreFailed } from "../../domain/errors.ts"
 import type { Chunks, Erasure, MemoryStore } from "../../services/memory/MemoryStore.ts"
 import { each } from "./chunks.ts"
 import type { Database } from "./tables.ts"
+import { jsonOf } from "./turns.ts"
 
 export const makeErase = (database: Database, chunks: Chunks): MemoryStore["Service"]["erase"] => {
   const { explained, sql } = database
   const ids = (query: Effect.Effect<ReadonlyArray<{ id: string }>, SqlError>): Effect.Effect<Array<string>, SqlError> =>
     Effect.map(query, (rows) => rows.map(({ id }) => id))
 
+  const turnsHolding = (text: string): Effect.Effect<Array<string>, SqlError> => {
+    const needle = JSON.stringify(text).slice(1, -1).toLowerCase()
+    return ids(
+      Effect.map(sql<{ id: string; body: Uint8Array }>`SELECT id, body FROM turns`, (rows) =>
+        rows.filter(({ body }) => jsonOf(body).toLowerCase().includes(needle))
+      )
+    )
+  }
+
   const eraseRows = Effect.fnUntraced(function* ({ everything = false, ids: named = [], session = "", text }: Erasure) {
     const all = sql.literal(everything ? "1" : "0")
-    const holds = (columns: string, needle = text): Fragment =>
-      sql`coalesce(instr(lower(${sql.literal(columns)}), lower(${needle ?? null})), 0) > 0`
+    const holds = (columns: string): Fragment =>
+      sql`coalesce(instr(lower(${sql.literal(columns)}), lower(${text ?? null})), 0) > 0`
     // With or without the agent's name before it.
     const isSession = (column: string): Fragment =>
       sql`${session} IN (${sql(column)}, substr(${sql(column)}, instr(${sql(column)}, ':') + 1))`
@@ -32,7 +42,7 @@ export const makeErase = (database: Database, chunks: Chunks): MemoryStore["Serv
 
     const turns =
       yield* ids(sql`DELETE FROM turns WHERE ${all} OR ${isSession("session")} OR episode IN ${each(database, doomed)}
-      OR ${holds("body", text && JSON.stringify(text).slice(1, -1))} RETURNING id`)
+      OR id IN ${each(database, text ? yield* turnsHolding(text) : [])} RETURNING id`)
     yield* sql`DELETE FROM sessions WHERE ${all} OR ${isSession("id")}`
     yield* sql`DELETE FROM settings WHERE key IN ('name', 'description') AND (${all} OR ${holds("value")}) OR key LIKE 'imported:%' AND ${all}`
     yield* everything

@@ -20,7 +20,7 @@ export const MEMORY: Format = {
       "CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID",
       `CREATE TABLE turns (
         seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, session TEXT NOT NULL, at INTEGER NOT NULL, kind TEXT NOT NULL,
-        episode TEXT, body TEXT NOT NULL)`,
+        episode TEXT, body BLOB NOT NULL)`,
       "CREATE INDEX turns_by_time ON turns (at)",
       "CREATE INDEX turns_by_episode ON turns (episode, at)",
       // The ids of turns that expired or were erased, so that an import does not bring them back.

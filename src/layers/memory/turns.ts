@@ -1,5 +1,6 @@
 /** Raw turns, and the sessions that they add up to. */
 import { Effect } from "effect"
+import { deflateRawSync, inflateRawSync } from "node:zlib"
 import type { Turn } from "../../domain/capture/turn.ts"
 import type { Session } from "../../domain/memory/chunk.ts"
 import type { Sessions, Turns } from "../../services/memory/MemoryStore.ts"
@@ -7,12 +8,14 @@ import type { Database } from "./tables.ts"
 
 interface Row extends Pick<Turn, "id" | "session" | "at" | "kind"> {
   readonly seq: number
-  /** The rest of the turn, as JSON. */
-  readonly body: string
+  /** The rest of the turn, as deflated JSON. */
+  readonly body: Uint8Array
 }
 
+export const jsonOf = (body: Uint8Array): string => inflateRawSync(body).toString()
+
 // Only `add` writes a body, from a turn that was decoded on its way in.
-const turnOf = ({ at, body, id, kind, session }: Row): Turn => ({ id, session, at, kind, ...JSON.parse(body) })
+const turnOf = ({ at, body, id, kind, session }: Row): Turn => ({ id, session, at, kind, ...JSON.parse(jsonOf(body)) })
 
 export const makeTurns = ({ atomically, explained, sql }: Database): Turns => {
   const read = (query: ReturnType<typeof sql<Row>>): ReturnType<Turns["pending"]> =>
@@ -21,7 +24,7 @@ export const makeTurns = ({ atomically, explained, sql }: Database): Turns => {
   const addOne = Effect.fnUntraced(function* (turn: Turn, episode: string | undefined) {
     const { at, id, kind, session, ...rest } = turn
     const added = yield* sql`INSERT INTO turns (id, session, at, kind, episode, body)
-      SELECT ${id}, ${session}, ${at}, ${kind}, ${episode ?? null}, ${JSON.stringify(rest)}
+      SELECT ${id}, ${session}, ${at}, ${kind}, ${episode ?? null}, ${deflateRawSync(JSON.stringify(rest))}
       WHERE NOT EXISTS (SELECT 1 FROM gone WHERE id = ${id}) ON CONFLICT DO NOTHING RETURNING seq`
     if (added.length === 0 || episode !== undefined) return added.length
     yield* sql`INSERT INTO sessions VALUES (${session}, ${turn.source}, ${at}, ${at}, 0, 1, NULL)

@@ -71,12 +71,12 @@ const embedAll = Effect.fnUntraced(function* (chunks: ReadonlyArray<StoredChunk>
     chunks.map(({ text }) => text),
     "document"
   )
-  for (const [chunk, vector] of Arr.zip(chunks, vectors)) {
-    const keep = Effect.flatMap(store.index.setVector(chunk, model, vector), (isCurrent) =>
+  const keep = Effect.forEach(Arr.zip(chunks, vectors), ([chunk, vector]) =>
+    Effect.flatMap(store.index.setVector(chunk, model, vector), (isCurrent) =>
       isCurrent ? wire(chunk, vector) : Effect.void
     )
-    yield* store.transaction(Effect.andThen(keep, store.jobs.finish("embed", [chunk])))
-  }
+  )
+  yield* store.transaction(Effect.andThen(keep, store.jobs.finish("embed", chunks)))
 })
 
 const digestAll = Effect.fnUntraced(function* (chat: Chat, chunks: ReadonlyArray<StoredChunk>): Job {
