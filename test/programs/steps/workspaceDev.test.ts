@@ -65,11 +65,17 @@ describe("the way to a commit", () => {
     expect(git(rick.repo, "log", "--format=%s", run.branch)).toBe("feat: reshape\nStart")
   })
 
-  it("gives twenty runs in one repository a branch each", async () => {
-    const rick = await setUp()
+  it("gives twenty runs in one repository a branch each, with four agents at a time", async () => {
+    const rick = await setUp({
+      config: { width: 4 },
+      developer: (request) => ({ ...edit(request), takes: "200 millis" })
+    })
     const runs = await Promise.all(Array.from({ length: 20 }, () => rick.run({ dag: "develop-only" })))
     expect(runs.map(({ error }) => error)).toEqual(Array(20).fill(null))
     expect(new Set(runs.map(({ branch }) => branch)).size).toBe(20)
+    const agents = runs.flatMap(({ steps }) => steps.filter(({ backend }) => backend !== null))
+    const busyAt = (time) => agents.filter(({ ended_at, started_at }) => started_at <= time && time < ended_at).length
+    expect(Math.max(...agents.map(({ started_at }) => busyAt(started_at)))).toBe(4)
   })
 
   it("starts from `base`, and never moves a branch that exists", async () => {
