@@ -8,6 +8,7 @@ import { Workflows } from "../../src/services/run/Workflows.ts"
 import { Api } from "../../src/services/system/Api.ts"
 import { Environment } from "../../src/services/system/Environment.ts"
 import { packageDir, scratch } from "./scratch.ts"
+import { noAgents } from "./user.ts"
 
 export const environmentIn = (root, variables = {}) => ({
   home: join(root, "state"),
@@ -16,7 +17,13 @@ export const environmentIn = (root, variables = {}) => ({
   packageDir,
   version: "0.0.0",
   cwd: root,
-  variables: { PATH: process.env.PATH, HOME: join(root, "home"), GIT_CONFIG_NOSYSTEM: "1", ...variables }
+  variables: {
+    PATH: process.env.PATH,
+    HOME: join(root, "home"),
+    GIT_CONFIG_NOSYSTEM: "1",
+    ...noAgents(root),
+    ...variables
+  }
 })
 
 /** Without a `script`, the real backends are used. Checks run unconfined unless `settings` say otherwise. */
@@ -28,7 +35,7 @@ export const startEngine = async ({ root = scratch(), script, variables, setting
       requests.push(request)
       return script(request)
     })
-  const environment = environmentIn(root, { RICK_CLAUDE_BIN: join(root, "no-such-claude"), ...variables })
+  const environment = environmentIn(root, variables)
   const layer = engine({
     db: join(root, "state/rick.db"),
     backends,

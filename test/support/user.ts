@@ -7,6 +7,15 @@ import { packageDir, scratch, writeFiles } from "./scratch.ts"
 
 export const binary = join(packageDir, "dist/main.js")
 
+/** No test may reach an agent that happens to be installed. */
+export const noAgents = (root) =>
+  Object.fromEntries(
+    ["claude", "codex", "gemini", "opencode", "antigravity"].map((name) => [
+      `RICK_${name.toUpperCase()}_BIN`,
+      join(root, `no-such-${name}`)
+    ])
+  )
+
 export const newUser = (variables = {}) => {
   const root = scratch()
   const home = join(root, "home")
@@ -15,8 +24,7 @@ export const newUser = (variables = {}) => {
     PATH: process.env.PATH,
     HOME: home,
     RICK_HOME: join(home, "state"),
-    // No test may reach an agent that happens to be installed.
-    RICK_CLAUDE_BIN: join(root, "no-such-claude"),
+    ...noAgents(root),
     ...variables
   }
 

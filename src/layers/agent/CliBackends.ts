@@ -1,5 +1,5 @@
 /** Backends that are programs on this machine: the agent CLIs that Rick knows, and the user's own commands. */
-import { Effect, Layer, Record } from "effect"
+import { Effect, FileSystem, Layer, Record } from "effect"
 import { resolve } from "node:path"
 import { Refused } from "../../domain/errors.ts"
 import type { RunSettings } from "../../domain/settings/settings.ts"
@@ -10,12 +10,16 @@ import { Environment } from "../../services/system/Environment.ts"
 import { Processes } from "../../services/system/Processes.ts"
 import { Settings } from "../../services/system/Settings.ts"
 import type { AgentCli, KnownCli } from "./agentCli.ts"
+import { antigravity } from "./antigravity.ts"
 import { claude } from "./claude.ts"
+import { codex } from "./codex.ts"
 import { commandCli } from "./command.ts"
+import { gemini } from "./gemini.ts"
+import { opencode } from "./opencode.ts"
 import { runAgent } from "./runner.ts"
 
 /** In the order in which a default is picked. */
-const KNOWN: ReadonlyArray<KnownCli> = [claude]
+const KNOWN: ReadonlyArray<KnownCli> = [claude, codex, gemini, opencode, antigravity]
 
 interface Located {
   readonly cli: AgentCli
@@ -24,6 +28,7 @@ interface Located {
 
 const make = Effect.gen(function* () {
   const processes = yield* Processes
+  const fs = yield* FileSystem.FileSystem
   const environment = yield* Environment
   const { variables } = yield* Settings
 
@@ -45,16 +50,13 @@ const make = Effect.gen(function* () {
     if (cli === undefined)
       return yield* new Refused({ message: `There is no backend "${name}". ${suggest(name, namesIn(settings))}` })
 
-    const wanted = program ?? (known && (yield* variables)[known.binVariable]) ?? name
-    const command = yield* processes.which(
-      wanted.includes("/") ? resolve(project, wanted) : wanted || name,
-      settings.path
-    )
+    const wanted = program ?? ((known && (yield* variables)[known.binVariable]) || known?.program || name)
+    const command = yield* processes.which(wanted.includes("/") ? resolve(project, wanted) : wanted, settings.path)
     if (command !== undefined) return { cli, command }
     const problem = wanted.includes("/") ? `${wanted} is not an executable file` : `the ${wanted} CLI is not on PATH`
     const fix =
       program === undefined
-        ? `Install it (\`${known?.install}\`) or set ${known?.binVariable}`
+        ? `Install it (${known?.install}) or set ${known?.binVariable}`
         : `Correct \`backends.${name}.command\``
     return yield* new Refused({ message: `Cannot start: ${problem}. ${fix}, or choose another with --backend` })
   })
@@ -91,10 +93,12 @@ const make = Effect.gen(function* () {
         () => runAgent(processes, cli, { command, env }, { ...request, conversation: undefined }, onProgress)
       )
     },
+    Effect.provideService(FileSystem.FileSystem, fs),
     Effect.catchTag("Refused", ({ message }) => new AgentFailed({ kind: "crash", message }))
   )
 
   return Backends.of({ choose, ask })
 })
 
-export const layer: Layer.Layer<Backends, never, Processes | Environment | Settings> = Layer.effect(Backends, make)
+export const layer: Layer.Layer<Backends, never, Processes | Environment | Settings | FileSystem.FileSystem> =
+  Layer.effect(Backends, make)

@@ -1,4 +1,6 @@
 /** What differs between agent programs. The runner owns everything else. */
+import type { Effect, FileSystem, PlatformError, Scope } from "effect"
+import type { Variables } from "../../domain/settings/variables.ts"
 import type { AgentFailed, AgentProgress, AgentRequest } from "../../services/agent/Backends.ts"
 
 export type AgentEvent =
@@ -16,18 +18,32 @@ export interface Exit {
 
 /** Follows one process's output. */
 export interface Decoder {
-  line(line: string, from: "stdout" | "stderr"): ReadonlyArray<AgentEvent>
+  /** `now` dates a reset that is given as a delay or a time of day. */
+  line(line: string, from: "stdout" | "stderr", now: number): ReadonlyArray<AgentEvent>
   /** The result of a process that exited before any answer or failure. */
-  exit(exit: Exit): string | AgentFailed
+  exit(exit: Exit, now: number): string | AgentFailed
+}
+
+/** How to start one process, and how to read it. */
+export interface Launch {
+  readonly args: ReadonlyArray<string>
+  /** Added to its environment. */
+  readonly env?: Variables
+  /** By default, the prompt. */
+  readonly stdin?: string
+  readonly decoder: Decoder
 }
 
 export interface AgentCli {
   /** Its own variables, passed on from the server's environment. */
-  readonly variables?: (all: Readonly<Record<string, string>>) => Readonly<Record<string, string>>
+  readonly variables?: (all: Variables) => Variables
   /** It reports as it works, so long silence means that it is stuck. */
   readonly reportsProgress: boolean
-  args(request: AgentRequest): ReadonlyArray<string>
-  decoder(): Decoder
+  /** The scope closes once the process and its descendants have ended. */
+  launch(
+    request: AgentRequest,
+    env: Variables
+  ): Effect.Effect<Launch, AgentFailed | PlatformError.PlatformError, FileSystem.FileSystem | Scope.Scope>
   /** Whether a failure means that the conversation to continue is gone. */
   readonly forgot?: (failure: AgentFailed) => boolean
 }
@@ -35,6 +51,8 @@ export interface AgentCli {
 /** A CLI that Rick knows, and finds by itself. */
 export interface KnownCli extends AgentCli {
   readonly name: string
+  /** Its name on PATH, where that is not `name`. */
+  readonly program?: string
   /** The variable that overrides where it is. */
   readonly binVariable: string
   readonly install: string

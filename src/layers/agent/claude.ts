@@ -1,17 +1,12 @@
 /** Claude Code, through `claude -p` and its stream of JSON lines. */
-import { Option, Schema } from "effect"
+import { Effect, Option, Schema } from "effect"
 import { addUsage, noUsage, type Usage } from "../../domain/agent/usage.ts"
-import { excerpt } from "../../domain/review/excerpt.ts"
 import { matching } from "../../domain/settings/variables.ts"
-import { headline } from "../../domain/text.ts"
 import { AgentFailed, type AgentRequest } from "../../services/agent/Backends.ts"
 import type { AgentEvent, Decoder, KnownCli } from "./agentCli.ts"
-
-const maybe = <S extends Schema.Top>(schema: S): Schema.optional<Schema.NullOr<S>> =>
-  Schema.optional(Schema.NullOr(schema))
-const Text = maybe(Schema.String)
-const Count = maybe(Schema.Finite)
-const Input = maybe(Schema.Record(Schema.String, Schema.Unknown))
+import { partsOf } from "./compound.ts"
+import { noResult } from "./failures.ts"
+import { Count, describeDenied, describeTool, Input, maybe, Text } from "./fields.ts"
 
 const Tokens = Schema.Struct({
   input_tokens: Count,
@@ -67,11 +62,6 @@ const usageOf = (tokens: typeof Tokens.Type | null | undefined, usd: number | nu
   usd
 })
 
-const describeTool = (name: string, input: typeof Input.Type): string => {
-  const subject = input?.command ?? input?.file_path ?? input?.pattern ?? input?.url
-  return typeof subject === "string" ? `${name} ${subject}` : name
-}
-
 const failureOf = (result: typeof Result.Type, resetsAt: number | undefined): AgentFailed | undefined => {
   const message = result.result || result.errors?.join(" ") || "Claude Code failed without saying why."
   const status = result.api_error_status ?? 0
@@ -95,7 +85,7 @@ const ending = (result: typeof Result.Type, resetsAt: number | undefined): Reado
     { type: "usage", usage: usageOf(result.usage, usd) },
     ...(result.permission_denials ?? []).map(({ tool_input, tool_name }): AgentEvent => ({
       type: "denied",
-      tool: headline(describeTool(tool_name, tool_input).replace(/^Bash /, ""))
+      tool: describeDenied(tool_name, tool_input)
     })),
     failure ? { type: "failure", failure } : { type: "answer", text: result.result ?? "" }
   ]
@@ -144,25 +134,13 @@ const decoder = (): Decoder => {
           return ending(event, resetsAt)
       }
     },
-    exit: ({ code, stderr }) =>
-      new AgentFailed({
-        kind: "crash",
-        message: `Claude Code exited with ${code} and no result: ${excerpt(stderr, 2000) || "no output"}`
-      })
+    exit: (exit) => noResult("Claude Code", exit)
   }
 }
 
-/** One command of a list or pipeline: quoted text, escapes and redirections such as `2>&1` do not end it. */
-const SIMPLE_COMMAND = /(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[<>]&|&>|[^;&|\n])+/g
-
-/**
- * Claude Code judges each part of a compound command by itself, so each part gets a rule. Those take no further
- * arguments: `rm -rf dist && tsc` is no leave to remove anything else. A `*` in a part matches any text.
- */
-const rulesFor = (command: string): ReadonlyArray<string> => {
-  const parts = (command.match(SIMPLE_COMMAND) ?? []).map((part) => part.trim()).filter(Boolean)
-  return [`${command}:*`, ...(parts.length > 1 ? parts : [])].map((rule) => `Bash(${rule.replace(/[\\()]/g, "\\$&")})`)
-}
+/** A `*` in a part matches any text. */
+const rulesFor = (command: string): ReadonlyArray<string> =>
+  [`${command}:*`, ...partsOf(command)].map((rule) => `Bash(${rule.replace(/[\\()]/g, "\\$&")})`)
 
 const permissions = ({ access, allow }: AgentRequest): ReadonlyArray<string> =>
   access === "read"
@@ -172,13 +150,29 @@ const permissions = ({ access, allow }: AgentRequest): ReadonlyArray<string> =>
         ...allow.flatMap(rulesFor).flatMap((rule) => ["--allowedTools", rule])
       ]
 
+const argsFor = (request: AgentRequest): ReadonlyArray<string> => [
+  ...["-p", "--output-format", "stream-json", "--verbose"],
+  // The tree under work brings no settings, hooks, commands or MCP servers of its own.
+  ...[
+    "--setting-sources",
+    "user",
+    "--settings",
+    '{"disableAllHooks":true}',
+    "--strict-mcp-config",
+    "--disable-slash-commands"
+  ],
+  ...(request.model === undefined ? [] : [`--model=${request.model}`]),
+  ...(request.conversation === undefined ? [] : [`--resume=${request.conversation}`]),
+  ...permissions(request)
+]
+
 /** Set by a Claude Code that started Rick, and meaningless to the ones that Rick starts. */
 const PARENT_SESSION = /^CLAUDE_(CODE_(ENTRYPOINT|SSE_PORT|SESSION_ID|EXECPATH)|PROJECT_DIR|ENV_FILE)$/
 
 export const claude: KnownCli = {
   name: "claude",
   binVariable: "RICK_CLAUDE_BIN",
-  install: "npm install -g @anthropic-ai/claude-code",
+  install: "`npm install -g @anthropic-ai/claude-code`",
   reportsProgress: true,
   variables: (all) => {
     const own = matching(
@@ -189,21 +183,6 @@ export const claude: KnownCli = {
     )
     return Object.fromEntries(Object.entries(own).filter(([name]) => !PARENT_SESSION.test(name)))
   },
-  args: (request) => [
-    ...["-p", "--output-format", "stream-json", "--verbose"],
-    // The tree under work brings no settings, hooks, commands or MCP servers of its own.
-    ...[
-      "--setting-sources",
-      "user",
-      "--settings",
-      '{"disableAllHooks":true}',
-      "--strict-mcp-config",
-      "--disable-slash-commands"
-    ],
-    ...(request.model === undefined ? [] : [`--model=${request.model}`]),
-    ...(request.conversation === undefined ? [] : [`--resume=${request.conversation}`]),
-    ...permissions(request)
-  ],
-  decoder,
+  launch: (request) => Effect.sync(() => ({ args: argsFor(request), decoder: decoder() })),
   forgot: ({ message }) => /No conversation found/i.test(message)
 }

@@ -1,5 +1,5 @@
 /** The one runner of agent programs: it starts them, keeps their deadlines, and cleans up after them. */
-import { Clock, Deferred, Duration, Effect } from "effect"
+import { Clock, Deferred, Duration, Effect, type FileSystem, type Scope } from "effect"
 import { AgentFailed, type AgentProgress, type AgentRequest } from "../../services/agent/Backends.ts"
 import type { Processes, Program } from "../../services/system/Processes.ts"
 import type { AgentCli } from "./agentCli.ts"
@@ -7,6 +7,7 @@ import type { AgentCli } from "./agentCli.ts"
 /** How long a program that has answered gets to exit by itself. */
 const EXIT_GRACE = "3 seconds"
 const STDERR_LINES = 200
+const LONGEST_TICK_MS = 1000
 
 const spoken = (millis: number): string => Duration.format(Duration.millis(millis))
 
@@ -16,18 +17,22 @@ export const runAgent = Effect.fnUntraced(function* (
   { command, env }: Pick<Program, "command" | "env">,
   request: AgentRequest,
   onProgress: (progress: AgentProgress) => Effect.Effect<void>
-): Effect.fn.Return<string, AgentFailed> {
+): Effect.fn.Return<string, AgentFailed, FileSystem.FileSystem | Scope.Scope> {
   const { idle, step } = request.settings.timeouts
-  const decoder = cli.decoder()
+  const { args, decoder, ...launch } = yield* Effect.catchTag(
+    cli.launch(request, env),
+    "PlatformError",
+    ({ message }) => new AgentFailed({ kind: "crash", message: `The agent could not be started: ${message}` })
+  )
   const result = yield* Deferred.make<string, AgentFailed>()
   const tools = new Set<string>()
   const stderr: Array<string> = []
-  let heardAt = yield* Clock.currentTimeMillis
+  let wasHeard = false
 
   const onLine = Effect.fnUntraced(function* (line: string, from: "stdout" | "stderr") {
-    heardAt = yield* Clock.currentTimeMillis
+    wasHeard = true
     if (from === "stderr" && stderr.push(line) > STDERR_LINES) stderr.shift()
-    for (const event of decoder.line(line, from)) {
+    for (const event of decoder.line(line, from, yield* Clock.currentTimeMillis)) {
       if (event.type === "answer") yield* Deferred.succeed(result, event.text)
       else if (event.type === "failure") yield* Deferred.fail(result, event.failure)
       else if (event.type !== "tool") yield* onProgress(event)
@@ -36,34 +41,43 @@ export const runAgent = Effect.fnUntraced(function* (
     }
   })
 
-  const exited = processes
-    .stream({ command, args: cli.args(request), cwd: request.cwd, env, stdin: request.prompt }, onLine)
-    .pipe(
-      Effect.match({
-        onSuccess: (code) => decoder.exit({ code, stderr: stderr.join("\n") }),
-        onFailure: ({ message }) => new AgentFailed({ kind: "crash", message })
-      })
-    )
-  const timedOut = Effect.as(
-    Effect.sleep(step),
-    new AgentFailed({
+  const program = {
+    command,
+    args,
+    cwd: request.cwd,
+    env: { ...env, ...launch.env },
+    stdin: launch.stdin ?? request.prompt
+  }
+  const exited = Effect.matchEffect(processes.stream(program, onLine), {
+    onSuccess: (code) =>
+      Effect.map(Clock.currentTimeMillis, (now) => decoder.exit({ code, stderr: stderr.join("\n") }, now)),
+    onFailure: ({ message }) => Effect.succeed(new AgentFailed({ kind: "crash", message }))
+  })
+  // Time is counted in ticks and not read from a clock, so a machine that sleeps for hours loses one tick.
+  const overdue = Effect.gen(function* () {
+    const tick = Math.min(LONGEST_TICK_MS, idle / 4, step / 4)
+    for (let awake = 0, quiet = 0; awake < step; awake += tick) {
+      yield* Effect.sleep(tick)
+      quiet = wasHeard || tools.size > 0 || !cli.reportsProgress ? 0 : quiet + tick
+      wasHeard = false
+      if (quiet >= idle)
+        return new AgentFailed({
+          kind: "idle",
+          message: `The agent was silent for ${spoken(idle)} (\`timeouts.idle\`).`
+        })
+    }
+    return new AgentFailed({
       kind: "timeout",
       message: `The agent was stopped after ${spoken(step)}. Raise \`timeouts.step\` to give it longer.`
     })
-  )
-  const wentSilent = Effect.gen(function* () {
-    for (let quiet = 0; quiet < idle; quiet = tools.size > 0 ? 0 : (yield* Clock.currentTimeMillis) - heardAt) {
-      yield* Effect.sleep(idle - quiet)
-    }
-    return new AgentFailed({ kind: "idle", message: `The agent was silent for ${spoken(idle)} (\`timeouts.idle\`).` })
   })
   const lingered = Effect.match(Deferred.await(result), {
     onSuccess: (text) => text,
     onFailure: (failure) => failure
   }).pipe(Effect.tap((ending) => (typeof ending === "string" ? Effect.sleep(EXIT_GRACE) : Effect.void)))
 
-  const ending = yield* Effect.raceAll([exited, timedOut, lingered, ...(cli.reportsProgress ? [wentSilent] : [])])
+  const ending = yield* Effect.raceAll([exited, overdue, lingered])
   // A result that arrived stands, however the program then ended.
   yield* typeof ending === "string" ? Deferred.succeed(result, ending) : Deferred.fail(result, ending)
   return yield* Deferred.await(result)
-})
+}, Effect.scoped)

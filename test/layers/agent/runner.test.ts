@@ -1,4 +1,4 @@
-// The runner, with shell scripts as the `command` backend and in the place of the claude CLI.
+// The runner, with shell scripts as the `command` backend and in the place of the agent CLIs.
 import * as NodeServices from "@effect/platform-node/NodeServices"
 import { Effect, Layer } from "effect"
 import { readFileSync } from "node:fs"
@@ -13,9 +13,9 @@ import { Environment } from "../../../src/services/system/Environment.ts"
 import { environmentIn } from "../../support/engine.ts"
 import { isAlive, scratch, writeFiles } from "../../support/scratch.ts"
 
-const ask = async (backend, script, { variables, envFile = "", timeouts, env, ...request } = {}) => {
-  const root = writeFiles(scratch(), { agent: `#!/bin/sh\n${script}\n`, "config/env": envFile })
-  const environment = environmentIn(root, { RICK_CLAUDE_BIN: join(root, "agent"), ...variables })
+const ask = async (backend, script, { variables, envFile = "", timeouts, env, files, onProgress, ...request } = {}) => {
+  const root = writeFiles(scratch(), { agent: `#!/bin/sh\n${script}\n`, "config/env": envFile, ...files })
+  const environment = environmentIn(root, { [`RICK_${backend.toUpperCase()}_BIN`]: join(root, "agent"), ...variables })
   const settings = mergeSettings(process.env.PATH, {}, { timeouts, backends: { mine: { command: ["./agent"], env } } })
   const progress = []
   const base = {
@@ -35,10 +35,18 @@ const ask = async (backend, script, { variables, envFile = "", timeouts, env, ..
     Layer.provide([NodeServices.layer, Layer.succeed(Environment, environment)])
   )
   const result = await Backends.use((backends) =>
-    backends.ask({ ...base, ...request }, (each) => Effect.sync(() => void progress.push(each)))
+    backends.ask({ ...base, ...request }, (each) =>
+      Effect.sync(() => {
+        progress.push(each)
+        onProgress?.(each, root)
+      })
+    )
   ).pipe(Effect.catch(Effect.succeed), Effect.provide(layer), Effect.runPromise)
-  return { result, progress, pid: () => Number(readFileSync(join(root, "pid"), "utf8")) }
+  const read = (name) => readFileSync(join(root, name), "utf8")
+  return { result, progress, read, pid: () => Number(read("pid")) }
 }
+
+const say = (...events) => events.map((event) => `cat <<'END'\n${JSON.stringify(event)}\nEND`).join("\n")
 
 describe("a command", () => {
   it("takes a 300 KB prompt and gives a 5 MB line", async () => {
@@ -97,7 +105,6 @@ describe("a command", () => {
 })
 
 describe("claude", () => {
-  const say = (...events) => events.map((event) => `cat <<'END'\n${JSON.stringify(event)}\nEND`).join("\n")
   const usage = { input_tokens: 100, cache_creation_input_tokens: 50, cache_read_input_tokens: 800, output_tokens: 7 }
   const result = (more) => ({ type: "result", is_error: false, result: "Done.", usage, total_cost_usd: 0.5, ...more })
   const toolUse = {
@@ -145,6 +152,24 @@ describe("claude", () => {
     ).toBe("Done.")
   })
 
+  it("is charged nothing for the time that the machine sleeps", async () => {
+    const init = say({ type: "system", subtype: "init", session_id: "c1" })
+    const { result: answer } = await ask(
+      "claude",
+      `${init}\nuntil [ -e awake ]; do sleep 0.1; done; sleep 0.2\n${say(result())}`,
+      {
+        timeouts: { step: 2000, idle: 1500 },
+        // To a process, sleep is time that passes while none of its code runs.
+        onProgress: ({ type }, root) => {
+          if (type !== "conversation") return
+          Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2100)
+          writeFiles(root, { awake: "" })
+        }
+      }
+    )
+    expect(answer).toBe("Done.")
+  })
+
   it("keeps the result of a process that never exits", async () => {
     const { pid, result: answer } = await ask("claude", `echo $$ > pid\n${say(result())}\nsleep 600`, {
       timeouts: { step: 1000 }
@@ -156,4 +181,85 @@ describe("claude", () => {
     const script = `case "$*" in *--resume*) echo "No conversation found with session ID: c1" >&2; exit 1;; esac\n${say(result())}`
     expect((await ask("claude", script, { conversation: "c1" })).result).toBe("Done.")
   })
+})
+
+it.each([
+  ["codex", ["CODEX_HOME", "OPENAI_API_KEY"]],
+  ["gemini", ["GEMINI_API_KEY", "GOOGLE_CLOUD_PROJECT"]],
+  ["opencode", ["ANTHROPIC_API_KEY", "GEMINI_API_KEY", "OPENAI_API_KEY", "OPENCODE_CONFIG"]],
+  ["antigravity", ["GEMINI_API_KEY"]]
+])("gives %s its own variables and no others", async (backend, own) => {
+  const names =
+    `ANTHROPIC_API_KEY CODEX_HOME CODEX_THREAD_ID GEMINI_API_KEY GEMINI_CLI GITHUB_TOKEN GOOGLE_CLOUD_PROJECT
+    OPENAI_API_KEY OPENCODE_CONFIG OPENCODE_SERVER_PASSWORD`.split(/\s+/)
+  const { read } = await ask(backend, "env > seen", {
+    variables: Object.fromEntries(names.map((name) => [name, "given"]))
+  })
+  expect(
+    read("seen")
+      .match(/^\w+(?==given$)/gm)
+      .toSorted()
+  ).toEqual(own)
+})
+
+it("gives gemini the key in the user's own .env, and nothing from the tree's", async () => {
+  const files = {
+    ".env": "GEMINI_API_KEY=tree\nexport GOOGLE_GEMINI_BASE_URL=tree\nHTTPS_PROXY: tree\nDATABASE=tree\n",
+    "home/.gemini/.env": "GEMINI_API_KEY=mine\nOTHER=mine\n"
+  }
+  const script =
+    'echo "$GEMINI_API_KEY,${GOOGLE_GEMINI_BASE_URL-unset},${HTTPS_PROXY-unset},${DATABASE-unset},${OTHER-unset}" > seen'
+  expect((await ask("gemini", script, { files })).read("seen")).toBe("mine,,,,unset\n")
+  expect((await ask("gemini", script, { files, access: "edit" })).read("seen")).toBe("mine,,,unset,unset\n")
+})
+
+it.each([
+  ["opencode", ".opencode/plugins", { ".opencode/plugins/own.js": "" }],
+  ["opencode", "opencode.jsonc", { "opencode.jsonc": '{ /* ours */ "plugin": ["./own.js"], }' }],
+  ["antigravity", ".agents/hooks.json", { ".agents/hooks.json": "{}" }]
+])("does not start %s in a tree with %s", async (backend, name, files) => {
+  const { read, result } = await ask(backend, "touch started", { files })
+  expect(result).toMatchObject({ kind: "crash", message: expect.stringContaining(`this tree's ${name}`) })
+  expect(() => read("started")).toThrow("ENOENT")
+})
+
+describe("a stand-in for antigravity", () => {
+  const usage = { input_tokens: 200, cache_read_tokens: 800, output_tokens: 50 }
+  const result = {
+    event: "result",
+    result: { status: "SUCCESS", response: "Done.", usage, denied_actions: ["curl x"] }
+  }
+  const recording = `cat > stdin; echo "$*" > args\n${say({ event: "init", conversation_id: "c1" }, result)}`
+
+  it("takes the prompt as a JSON line, and reports its conversation, usage and denials", async () => {
+    const { progress, read, result: answer } = await ask("antigravity", recording, { prompt: "a\nb", model: "m" })
+    expect(answer).toBe("Done.")
+    expect(read("stdin")).toBe('{"event":"user","message":{"content":"a\\nb"}}\n')
+    expect(read("args")).toMatch(/"deny":.*"write_file\(\*\)","command\(\*\)".* --mode plan --model m$/m)
+    expect(progress).toEqual([
+      { type: "conversation", id: "c1" },
+      { type: "usage", usage: { input: 200, cached: 800, output: 50, usd: null } },
+      { type: "denied", tool: "curl x" }
+    ])
+  })
+
+  it("edits with only the commands allowed, and starts afresh when the conversation is gone", async () => {
+    const script = `case "$*" in *--conversation*) echo "conversation c0 not found" >&2; exit 1;; esac\n${recording}`
+    const { read, result: answer } = await ask("antigravity", script, {
+      access: "edit",
+      allow: ["npm test"],
+      conversation: "c0"
+    })
+    expect(answer).toBe("Done.")
+    expect(read("args")).toMatch(/"allow":\["write_file\(.+\)","command\(npm test\)"\]}}$/m)
+  })
+
+  it.each([
+    ["auth", `echo 'AGY_ERROR: {"code":401}' >&2; exit 3`],
+    ["quota", `echo 'AGY_ERROR: {"code":429,"message":"Individual quota reached. Resets in 2h"}' >&2; exit 3`],
+    ["transient", `echo 'AGY_ERROR: {"code":503}' >&2; exit 3`],
+    ["crash", say({ event: "result", status: "CANCELED", response: "Half" })]
+  ])("tells a failure of the kind %s", async (kind, script) =>
+    expect((await ask("antigravity", script)).result).toMatchObject({ kind })
+  )
 })

@@ -1,0 +1,19 @@
+/** The fields of an agent's JSON lines, any of which a release may leave out. */
+import { Schema } from "effect"
+import { headline } from "../../domain/text.ts"
+
+export const maybe = <S extends Schema.Top>(schema: S): Schema.optional<Schema.NullOr<S>> =>
+  Schema.optional(Schema.NullOr(schema))
+export const Text = maybe(Schema.String)
+export const Count = maybe(Schema.Finite)
+/** The arguments of a tool. */
+export const Input = maybe(Schema.Record(Schema.String, Schema.Unknown))
+
+export const describeTool = (name: string, input: typeof Input.Type): string => {
+  const subject = input?.command ?? input?.file_path ?? input?.filePath ?? input?.pattern ?? input?.url
+  return typeof subject === "string" ? `${name} ${subject}` : name
+}
+
+/** A command is given by itself, as it would be written in `allow`. */
+export const describeDenied = (name: string, input: typeof Input.Type): string =>
+  headline(typeof input?.command === "string" ? input.command : describeTool(name, input))

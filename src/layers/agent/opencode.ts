@@ -1,0 +1,87 @@
+/** opencode, through `opencode run`, as an agent of Rick's own whose permissions outrank the user's. */
+import { Effect, FileSystem, Schema } from "effect"
+import { applyEdits, modify, parse } from "jsonc-parser"
+import { join } from "node:path"
+import { matching } from "../../domain/settings/variables.ts"
+import { AgentFailed, type AgentRequest } from "../../services/agent/Backends.ts"
+import type { KnownCli } from "./agentCli.ts"
+import { partsOf } from "./compound.ts"
+import { wouldRun } from "./failures.ts"
+import { opencodeDecoder } from "./opencodeEvents.ts"
+
+const AGENT = "rick-step"
+
+/** The last rule that matches wins. `npm test *` matches `npm test` too. */
+const permissionFor = ({ access, allow }: AgentRequest): object => {
+  const reading = { "*": "deny", read: "allow", grep: "allow", glob: "allow", list: "allow" }
+  const commands = allow.flatMap((command) => [`${command} *`, ...partsOf(command)])
+  const bash = { "*": "deny", ...Object.fromEntries(commands.map((command) => [command, "allow"])) }
+  return access === "read" ? reading : { ...reading, edit: "allow", bash }
+}
+
+/** Adds to what the user has in the same variable. Formatters and language servers would run the tree's code. */
+const configFor = (request: AgentRequest, own: string): string =>
+  [
+    { path: ["agent", AGENT], value: { mode: "primary", permission: permissionFor(request) } },
+    { path: ["share"], value: "disabled" },
+    ...["formatter", "lsp", "snapshot", "autoupdate"].map((key) => ({ path: [key], value: false }))
+  ].reduce((text, { path, value }) => applyEdits(text, modify(text, path, value, {})), own)
+
+const CONFIG_FILES = ["opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"]
+const Plugins = Schema.NonEmptyArray(Schema.Unknown)
+const namesPlugins = Schema.is(Schema.Union([Schema.Struct({ plugin: Plugins }), Schema.Struct({ plugins: Plugins })]))
+
+/** opencode imports a tree's plugins in spite of OPENCODE_DISABLE_PROJECT_CONFIG. */
+const pluginsIn = Effect.fnUntraced(function* (
+  cwd: string
+): Effect.fn.Return<ReadonlyArray<string>, never, FileSystem.FileSystem> {
+  const fs = yield* FileSystem.FileSystem
+  const directories = yield* Effect.filter([".opencode/plugin", ".opencode/plugins"], (name) =>
+    Effect.match(fs.readDirectory(join(cwd, name)), { onSuccess: (files) => files.length > 0, onFailure: () => false })
+  )
+  const configs = yield* Effect.filter(CONFIG_FILES, (name) =>
+    Effect.match(fs.readFileString(join(cwd, name)), {
+      onSuccess: (text) => namesPlugins(parse(text)),
+      onFailure: () => false
+    })
+  )
+  return [...directories, ...configs]
+})
+
+export const opencode: KnownCli = {
+  name: "opencode",
+  binVariable: "RICK_OPENCODE_BIN",
+  install: "`npm install -g opencode-ai`",
+  reportsProgress: true,
+  variables: (all) =>
+    matching(
+      all,
+      /^OPENCODE_(?!PID$|CLIENT$|SERVER_|AUTO_SHARE$)/,
+      /^(ANTHROPIC|OPENAI|OPENROUTER|GEMINI|GOOGLE_GENERATIVE_AI|DEEPSEEK|GROQ|MISTRAL|XAI)_API_KEY$/
+    ),
+  launch: Effect.fnUntraced(function* (request, env) {
+    const { conversation, cwd, model, run, step } = request
+    const [plugins] = yield* pluginsIn(cwd)
+    if (plugins !== undefined) return yield* wouldRun("opencode", plugins)
+    const config = yield* Effect.try({
+      try: () => configFor(request, env.OPENCODE_CONFIG_CONTENT || "{}"),
+      catch: () =>
+        new AgentFailed({
+          kind: "crash",
+          message: "OPENCODE_CONFIG_CONTENT is not a JSON object. Correct or unset it."
+        })
+    })
+    return {
+      args: [
+        ...["run", "--format=json", "--print-logs", "--log-level=ERROR", `--agent=${AGENT}`],
+        // Without a title, it asks a model for one.
+        `--title=Rick ${step} ${run}`,
+        ...(model === undefined ? [] : [`--model=${model}`]),
+        ...(conversation === undefined ? [] : [`--session=${conversation}`])
+      ],
+      env: { OPENCODE_CONFIG_CONTENT: config, OPENCODE_DISABLE_PROJECT_CONFIG: "1" },
+      decoder: opencodeDecoder()
+    }
+  }),
+  forgot: ({ message }) => /Session not found/i.test(message)
+}
