@@ -7,11 +7,11 @@ import { chatCompletions, generateContent, responses } from "./modelDialects.ts"
 const waiting = new Map()
 process.on("message", ({ id, reply }) => waiting.get(id)(reply)).on("disconnect", () => process.exit())
 
-const ask = (body) =>
+const ask = (body, path) =>
   new Promise((resolve) => {
     const id = randomUUID()
     waiting.set(id, resolve)
-    process.send({ id, body })
+    process.send({ id, body, path })
   })
 
 const eventsOf = ({ input, text, tool, usage }, model) => [
@@ -55,7 +55,7 @@ const server = createServer(async (request, response) => {
   const dialect = DIALECTS[/(\w+)(\?|$)/.exec(request.url)?.[1]]
   if (request.method !== "POST" || !dialect) return void response.writeHead(404).end()
   const body = await json(request)
-  const reply = await ask(body)
+  const reply = await ask(body, request.url)
   if (reply.error) {
     response.writeHead(reply.status, { "content-type": "application/json", ...reply.headers })
     return void response.end(JSON.stringify({ type: "error", error: reply.error }))

@@ -5,7 +5,7 @@ import { join } from "node:path"
 import { onTestFinished } from "vitest"
 import { program } from "./programs.ts"
 
-/** `answer` gives the reply to a request's body, or nothing for silence. `inside` makes `nsenter` join the model. */
+/** `answer` gives the reply to a request's body and path, or nothing for silence. `inside` makes `nsenter` join the model. */
 export const startModel = async (answer) => {
   const command = [process.execPath, "--experimental-strip-types", join(import.meta.dirname, "modelServer.ts")]
   const server = spawn(
@@ -15,8 +15,8 @@ export const startModel = async (answer) => {
   )
   onTestFinished(() => void server.kill())
   const [{ port }] = await once(server, "message")
-  server.on("message", ({ body, id }) => {
-    const reply = answer(body)
+  server.on("message", ({ body, id, path }) => {
+    const reply = answer(body, path)
     if (reply) server.send({ id, reply })
   })
   return {
