@@ -47,7 +47,7 @@ export interface EngineOptions<R> {
   readonly backends?: Layer.Layer<Backends, never, FileSystem.FileSystem>
 }
 
-type SubscriberServices = CleanUpServices | EventStore | Settings | Processes | Environment
+type SubscriberServices = CleanUpServices | Settings | Processes | Environment
 
 const watchers = Layer.effectDiscard(Effect.forkScoped(Effect.all([sentinel, keepAwake], { concurrency: 2 })))
 

@@ -61,3 +61,9 @@ export const errorLine = (output: string): string => {
   const lines = output.split("\n").filter((line) => !/^\s*(>|at |\$ |throw )/.test(line))
   return headline(TELLING.map((sign) => lines.find((line) => sign.test(line))).find(Boolean) ?? "no output", 160)
 }
+
+/** Every line that names a failed test or an error, or failing that the one that says most. */
+export const errorLines = (output: string): ReadonlyArray<string> => {
+  const named = output.split("\n").filter((line) => signs[0]?.test(line))
+  return named.length > 0 ? named : [errorLine(output)]
+}

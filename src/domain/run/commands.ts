@@ -72,7 +72,7 @@ export interface Present {
 export type Command =
   | (Control & Present)
   | { readonly type: "stalled"; readonly reason: string }
-  | { readonly type: "cleaned" }
+  | { readonly type: "cleaned"; readonly tree?: string | undefined }
   | ({ readonly type: "add" } & Addition)
   | {
       readonly type: "start"

@@ -8,7 +8,7 @@ import type { Fact } from "./events.ts"
 import { interruptAll } from "./facts.ts"
 import { needsApproval, unblocked } from "./ready.ts"
 import { adopt, mayAdopt, rewind } from "./revisit.ts"
-import { isActive, isAtLimit, isOver, type Run, type StepState, stepOf, stepsThatAre } from "./run.ts"
+import { isActive, isAtLimit, isOver, isWaiting, type Run, type StepState, stepOf, stepsThatAre } from "./run.ts"
 
 type Decision = Result.Result<ReadonlyArray<Fact>, string>
 
@@ -33,6 +33,10 @@ const resume = (run: Run, present: Present): ReadonlyArray<Fact> => [
   RESUMED
 ]
 
+/** A run that waits for a quota takes up a new fallback, or asks again now. */
+const hurry = (run: Run, { settings }: Present): ReadonlyArray<Fact> =>
+  isWaiting(run) ? [...renew(run, { settings }, false), ...(run.resets.size > 0 ? [RESUMED] : [])] : []
+
 const unknownStep = (run: Run, id: string): string =>
   `The run has no step "${id}". ${suggest(
     id,
@@ -44,6 +48,12 @@ const retry = (
   { backend, from, settings, tree }: Extract<Control, { type: "retry" }> & Present
 ): Decision => {
   const retried: Fact = { type: "workflow.retried", payload: { backend } }
+  const first = from ?? stepsThatAre(run, "failed")[0]?.id ?? ""
+  const own = (settings ?? run.plan.settings).steps[first]?.backend
+  if (backend !== undefined && own !== undefined && own !== backend)
+    return Result.fail(
+      `\`steps.${first}.backend\` is ${own}, which outranks --backend. Change that setting, then retry.`
+    )
   if (from === undefined)
     return Result.succeed([...renew(run, { settings, tree }, stepsThatAre(run, "rejected").length > 0), retried])
   const step = stepOf(run, from)
@@ -126,7 +136,7 @@ export const control = (run: Run, command: Control & Present): Decision => {
     }
     case "resume":
       if (run.pause === "approval") return Result.fail(`Run ${id} cannot be resumed, because ${run.reason}`)
-      return Result.succeed(isActive(run) ? [] : resume(run, command))
+      return Result.succeed(isActive(run) ? hurry(run, command) : resume(run, command))
     case "cancel":
       return Result.succeed([
         ...interruptAll(run, "The run was cancelled"),

@@ -86,7 +86,9 @@ const factsFor = (run: Run, command: Command, now: string): Result.Result<Readon
           : []
       )
     case "cleaned":
-      return Result.succeed(isOver(run) && !run.cleaned ? [{ type: "workspace.removed", payload: {} }] : [])
+      return Result.succeed(
+        isOver(run) && !run.cleaned ? [{ type: "workspace.removed", payload: { tree: command.tree } }] : []
+      )
     default:
       return control(run, command)
   }

@@ -72,7 +72,7 @@ export const RunEvent = Schema.Union([
   event("workspace.edited", { persona: Text, tree: Text }),
   event("workspace.adopted", { tree: Text, voided: Steps }),
   event("workspace.rewound", { from: Text, voided: Steps, tree: Schema.optional(Text) }),
-  event("workspace.removed", {}),
+  event("workspace.removed", { tree: Schema.optional(Text) }),
   event("verdict.rendered", Judgement.fields),
   event("finding.disputed", Dispute.fields),
   event("review.overridden", { personas: Steps, tree: Text, reason: Text }),

@@ -198,10 +198,10 @@ const changeFor = (run: Run, event: RunEvent): Change => {
     case "workspace.ready":
       return { workspace: event.payload.path, tree: event.payload.tree }
     case "workspace.edited":
-      return { tree: event.payload.tree, edited: run.round }
+      return { tree: event.payload.tree, edited: run.round, leftover: undefined }
     case "workspace.adopted": {
       const steps = changeSteps(run, event.payload.voided, () => voided).steps.map(unstick)
-      return { steps, tree: event.payload.tree, round: run.round + 1 }
+      return { steps, tree: event.payload.tree, round: run.round + 1, leftover: undefined }
     }
     case "workspace.rewound": {
       const { tree } = event.payload
@@ -210,10 +210,15 @@ const changeFor = (run: Run, event: RunEvent): Change => {
         owesWork: step.owesWork || tree !== undefined
       }))
       const round = run.round + 1
-      return { ...steps, ...(tree !== undefined && { tree, rewound: event.version }), round, excused: round }
+      return {
+        ...steps,
+        ...(tree !== undefined && { tree, rewound: event.version, leftover: undefined }),
+        round,
+        excused: round
+      }
     }
     case "workspace.removed":
-      return { cleaned: true }
+      return { cleaned: true, leftover: event.payload.tree ?? run.leftover }
     case "verdict.rendered":
       return {
         ...changeSteps(run, [event.payload.persona], () => ({

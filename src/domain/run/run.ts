@@ -91,6 +91,8 @@ export interface Run {
   readonly rewound?: number | undefined
   /** The workspace's directory has been cleaned up. */
   readonly cleaned?: boolean | undefined
+  /** What it held then, which it gets back if it is made again before `tree` changes. */
+  readonly leftover?: string | undefined
   /** Since the start, or since a person last granted another budget. */
   readonly spend: Spend
   /** When each backend's spent quota resets. */
@@ -126,3 +128,6 @@ export const maxIterations = (run: Run): number =>
   (run.plan.workflow.max_iterations ?? run.plan.settings.max_iterations) + run.granted
 
 export const isAtLimit = (run: Run): boolean => run.round > maxIterations(run)
+
+/** Live, with nothing at work: queued, or waiting for a quota or a deadline. */
+export const isWaiting = (run: Run): boolean => isActive(run) && !run.steps.some(({ status }) => status === "running")

@@ -32,6 +32,7 @@ const feedback = (run: Run): ReadonlyArray<Fact> => {
   if ([...stepsThatAre(run, "running"), ...unblocked(run)].some((step) => voided.has(step.id))) return []
 
   if (isAtLimit(run)) {
+    if (run.plan.job) return failRun(run, `${rejected[0]?.summary}.`)
     const what = `The work still fails ${rejected.map((step) => step.id).join(" and ")}`
     return run.plan.workflow.on_limit === "fail"
       ? failRun(run, limitReason(run, what, "retry"))

@@ -10,6 +10,6 @@ export const whyStalled = (run: Run, now: number, heardAt = 0): string | undefin
   const longAgo = new Date(now - run.plan.settings.timeouts.stall).toISOString()
   const stuck = [...stepsThatAre(run, "running"), ...ready(run, longAgo).filter((step) => !usesAgent(step))]
   return stuck.length > 0
-    ? `Nothing has been heard from ${stuck.map(({ id }) => id).join(" or ")} for ${Math.round(quiet / 60_000)} minutes`
+    ? `Nothing was heard from ${stuck.map(({ id }) => id).join(" or ")} in the ${Math.round(quiet / 60_000)} minutes to ${new Date(now).toISOString()}`
     : undefined
 }

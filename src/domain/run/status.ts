@@ -84,17 +84,26 @@ const isQueued = (run: Run): boolean =>
   !run.steps.some(({ status }) => status === "running" || status === "waiting") &&
   unblocked(run).some(usesAgent)
 
+/** The agents' own tools, which `allow` has no say in. */
+const NOT_A_COMMAND = /^([A-Z]|(write_file|replace|apply_patch|edit|write)( |$))/
+
+const denials = ({ denied }: Run): ReadonlyArray<string> => {
+  const commands = denied.filter((tool) => !NOT_A_COMMAND.test(tool))
+  const fix = commands.length > 0 ? ` To permit the commands among them, set allow: ${JSON.stringify(commands)}` : ""
+  return denied.length > 0 ? [`Agents were denied: ${denied.join("; ")}.${fix}`] : []
+}
+
 const notesOf = (run: Run): ReadonlyArray<string> => [
   ...run.plan.notes,
   ...(run.commit && run.plan.branch && run.commit.branch !== run.plan.branch
-    ? [`The branch name ${run.plan.branch} was taken.`]
+    ? [
+        run.plan.follows === undefined
+          ? `The branch name ${run.plan.branch} was taken.`
+          : `${run.plan.branch} is checked out or has moved, so the commit is on a new branch. Follow up this run to build on it.`
+      ]
     : []),
   ...stepsThatAre(run, "skipped").map((step) => `${step.id} was skipped: ${step.summary}`),
-  ...(run.denied.length > 0
-    ? [
-        `Agents were denied: ${run.denied.join("; ")}. To permit the commands among them, set allow: ${JSON.stringify(run.denied.filter((tool) => !/^[A-Z]/.test(tool)))}`
-      ]
-    : [])
+  ...denials(run)
 ]
 
 /** While an editor has changed nothing, the feedback that it was given still stands. */

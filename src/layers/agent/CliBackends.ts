@@ -1,6 +1,7 @@
 /** Backends that are programs on this machine: the agent CLIs that Rick knows, and the user's own commands. */
 import { Effect, FileSystem, Layer, Record } from "effect"
 import { resolve } from "node:path"
+import { KNOWN_BACKENDS } from "../../domain/agent/backends.ts"
 import { Refused } from "../../domain/errors.ts"
 import type { RunSettings } from "../../domain/settings/settings.ts"
 import { BASIC, HOST, matching, named } from "../../domain/settings/variables.ts"
@@ -18,8 +19,13 @@ import { gemini } from "./gemini.ts"
 import { opencode } from "./opencode.ts"
 import { runAgent } from "./runner.ts"
 
-/** In the order in which a default is picked. */
-const KNOWN: ReadonlyArray<KnownCli> = [claude, codex, gemini, opencode, antigravity]
+const CLIS: Readonly<Record<(typeof KNOWN_BACKENDS)[number], KnownCli>> = {
+  claude,
+  codex,
+  gemini,
+  opencode,
+  antigravity
+}
 
 interface Located {
   readonly cli: AgentCli
@@ -34,7 +40,7 @@ const make = Effect.gen(function* () {
 
   const namesIn = (settings: RunSettings): ReadonlyArray<string> => [
     ...new Set([
-      ...KNOWN.map((cli) => cli.name),
+      ...KNOWN_BACKENDS,
       ...Record.keys(Record.filter(settings.backends, (own) => own.command !== undefined))
     ])
   ]
@@ -44,7 +50,7 @@ const make = Effect.gen(function* () {
     settings: RunSettings,
     project = environment.cwd
   ): Effect.fn.Return<Located, Refused> {
-    const known = KNOWN.find((cli) => cli.name === name)
+    const known = Object.values(CLIS).find((cli) => cli.name === name)
     const [program, ...args] = settings.backends[name]?.command ?? []
     const cli = program === undefined ? known : commandCli(args)
     if (cli === undefined)

@@ -23,6 +23,7 @@ import { describeJob } from "./jobRequest.ts"
 import { findCheckout, pinBase } from "../workspace/repository.ts"
 
 const GATE = "quality-gate"
+const NO_GATE = "RICK_DISABLE_QUALITY_GATE is set, so the project's checks are not run."
 
 const checkPrompt = (prompt: string): Effect.Effect<void, Refused> => {
   if (prompt.trim() === "") return new Refused({ message: "The prompt is empty. Say what the agents should do." })
@@ -120,7 +121,7 @@ const make = Effect.gen(function* () {
       key,
       notes: [
         ...(prompt === text ? [] : ["A secret in the prompt was redacted, so the agents do not see it."]),
-        ...(skipsGate ? ["RICK_DISABLE_QUALITY_GATE is set, so the project's checks are not run."] : [])
+        ...(skipsGate ? [NO_GATE] : [])
       ]
     }
     return yield* prepare(draft, checkout?.path, request.path ?? environment.variables.PATH ?? "")
@@ -143,7 +144,10 @@ const make = Effect.gen(function* () {
     return { settings, tree: yield* Effect.mapError(found, ({ message }) => new Refused({ message })) }
   })
 
-  const followUp = Effect.fnUntraced(function* ({ commit, id, plan: earlier }: Run, guidance: string) {
+  const followUp = Effect.fnUntraced(function* (
+    { commit, guidance: standing, id, plan: earlier }: Run,
+    guidance: string
+  ) {
     if (commit === undefined || earlier.repo === undefined)
       return yield* new Refused({ message: "The run made no commit to follow up. Start a new one with `rick run`." })
     yield* checkPrompt(guidance)
@@ -152,8 +156,22 @@ const make = Effect.gen(function* () {
     const repo = yield* Effect.firstSuccessOf(
       [`refs/heads/${commit.branch}`, commit.commit].map((ref) => pinBase(git, checkout, ref))
     )
-    const prompt = `${redact(guidance).trim()}\n\nThis follows up a task that is done and committed:\n\n${clip(earlier.prompt, 20_000)}`
-    return yield* again({ ...earlier, prompt, repo, branch: commit.branch, follows: id, key: undefined, notes: [] })
+    const task = [earlier.prompt, ...standing.map(({ content }) => content)]
+      .map((text) => clip(text, 20_000))
+      .join("\n\n")
+    const prompt = `${redact(guidance).trim()}\n\nThis follows up a task that is done and committed:\n\n${task}`
+    const hadGate = !earlier.notes.includes(NO_GATE)
+    const keepsGraph = hadGate || isOn((yield* settings.variables).RICK_DISABLE_QUALITY_GATE)
+    return yield* again({
+      ...earlier,
+      prompt,
+      repo,
+      branch: commit.branch,
+      follows: id,
+      key: undefined,
+      workflow: keepsGraph ? earlier.workflow : yield* catalog.workflow(earlier.workflow.id, repo.path),
+      notes: keepsGraph && !hadGate ? [NO_GATE] : []
+    })
   })
 
   return Planner.of({ plan, refresh, followUp })

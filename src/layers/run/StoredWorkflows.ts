@@ -10,7 +10,7 @@ import { replay } from "../../domain/run/evolve.ts"
 import type { LogText } from "../../domain/run/logText.ts"
 import type { Plan } from "../../domain/run/plan.ts"
 import { redactCommand } from "../../domain/run/redactCommand.ts"
-import { isActive, isOver, type Run } from "../../domain/run/run.ts"
+import { isActive, isOver, isWaiting, type Run } from "../../domain/run/run.ts"
 import { type RunStatus, statusOf } from "../../domain/run/status.ts"
 import { EventBus } from "../../services/run/EventBus.ts"
 import { type Conflict, EventStore } from "../../services/run/EventStore.ts"
@@ -22,10 +22,11 @@ export const isoNow: Effect.Effect<string> = Effect.map(Clock.currentTimeMillis,
   new Date(millis).toISOString()
 )
 
-const letsItGoOn = (run: Run, control: Control): boolean =>
-  control.type === "retry"
-    ? run.status === "failed" || run.status === "cancelled"
-    : run.status === "paused" && (control.type === "resume" || (control.type === "guide" && control.resume))
+const letsItGoOn = (run: Run, control: Control): boolean => {
+  if (control.type === "retry") return run.status === "failed" || run.status === "cancelled"
+  if (control.type === "resume") return run.status === "paused" || isWaiting(run)
+  return run.status === "paused" && control.type === "guide" && control.resume
+}
 
 const make = Effect.gen(function* () {
   const store = yield* EventStore
@@ -105,8 +106,13 @@ const make = Effect.gen(function* () {
 
   const control = Effect.fnUntraced(function* (id: string, command: Control, commandId?: string) {
     const run = yield* get(id)
-    if (command.type === "guide" && run.status === "completed")
+    if (command.type === "guide" && run.status === "completed") {
+      if (command.target !== undefined)
+        return yield* new Refused({
+          message: "The run is complete, so guidance starts a follow-up for all its steps. Name no step."
+        })
       return yield* begin(planner.followUp(run, command.content), commandId)
+    }
     const present = letsItGoOn(run, command)
       ? yield* planner.refresh(run, command.type === "retry" ? command.backend : undefined)
       : {}

@@ -1,6 +1,6 @@
 /** Pins what a job is given: its directory, and the files to read as part of its prompt. */
 import { Effect } from "effect"
-import { existsSync, statSync } from "node:fs"
+import { existsSync, realpathSync, statSync } from "node:fs"
 import { resolve } from "node:path"
 import { isSecretFile } from "../../domain/capture/secretFiles.ts"
 import { Refused } from "../../domain/errors.ts"
@@ -21,11 +21,11 @@ export const describeJob = Effect.fnUntraced(function* (
   const { access, context_files = [], model } = asked
   const parts = [prompt]
   for (const name of context_files) {
-    if (isSecretFile(name))
+    const path = resolve(directory, name)
+    if (isSecretFile(name) || (existsSync(path) && isSecretFile(realpathSync(path))))
       return yield* new Refused({ message: `${name} looks like a file of secrets, so it is not sent. Leave it out.` })
-    const text = yield* readUserFile(resolve(directory, name))
-    if (text === undefined)
-      return yield* new Refused({ message: `There is no file ${resolve(directory, name)}. Correct context_files.` })
+    const text = yield* readUserFile(path)
+    if (text === undefined) return yield* new Refused({ message: `There is no file ${path}. Correct context_files.` })
     parts.push(`The file ${name}:\n${fenced(clip(text, Math.floor(FILES_BUDGET / context_files.length)))}`)
   }
   return { job: { access, model, work_dir: directory }, text: parts.join("\n\n") }

@@ -69,10 +69,14 @@ const make = Effect.gen(function* () {
     return work
   }, explainedWithSetup)
 
+  const exists = Effect.fnUntraced(function* (site: Site) {
+    return (yield* fs.exists(pathOf(site, "work"))) && (yield* fs.exists(pathOf(site, "made.json")))
+  }, explained)
+
   const open = Effect.fnUntraced(
     function* (site: Site, tree: string) {
       yield* lock.hold(pathOf(site, "work"))
-      if ((yield* fs.exists(pathOf(site, "work"))) && (yield* fs.exists(pathOf(site, "made.json")))) return
+      if (yield* exists(site)) return
       prepared.delete(pathOf(site, "checks"))
       yield* create(site, tree)
     },
@@ -147,6 +151,8 @@ const make = Effect.gen(function* () {
     function* (site: Site) {
       for (const name of ["work", "checks"] as const) {
         yield* lock.hold(pathOf(site, name))
+        // From here on it does not exist, so a crash cannot leave half of it to be taken for edits.
+        yield* fs.remove(pathOf(site, "made.json"), { force: true })
         yield* worktrees.remove(site, pathOf(site, name))
       }
       prepared.delete(pathOf(site, "checks"))
@@ -157,6 +163,7 @@ const make = Effect.gen(function* () {
   )
 
   return Workspaces.of({
+    exists,
     remove,
     create: (site) => create(site, site.repo.base_tree),
     open,

@@ -1,47 +1,88 @@
 /** Removes finished workspaces, and never work that exists nowhere else. */
-import { Effect, FileSystem } from "effect"
+import { Effect } from "effect"
+import { join } from "node:path"
 import { Refused, type StoreFailed } from "../../domain/errors.ts"
-import { isOver } from "../../domain/run/run.ts"
+import { isOver, type Run } from "../../domain/run/run.ts"
 import { Dispatcher } from "../../services/run/Dispatcher.ts"
+import { EventStore } from "../../services/run/EventStore.ts"
 import type { Subscriber } from "../../services/run/Subscribers.ts"
 import { Workflows } from "../../services/run/Workflows.ts"
 import { Git } from "../../services/workspace/Git.ts"
-import { Workspaces } from "../../services/workspace/Workspaces.ts"
+import { type Site, Workspaces } from "../../services/workspace/Workspaces.ts"
 
-export type CleanUpServices = Workflows | Dispatcher | Workspaces | Git | FileSystem.FileSystem
+export type CleanUpServices = Workflows | Dispatcher | EventStore | Workspaces | Git
 
-/** Returns why the workspace was kept, if it was. With `force`, uncommitted work is checkpointed instead. */
+const isInUse = Effect.fnUntraced(function* (id: string, workspace: string) {
+  const workflows = yield* Workflows
+  const dispatcher = yield* Dispatcher
+  const run = yield* workflows.get(id)
+  if (!isOver(run) || run.steps.some((step) => dispatcher.activity(id, step.id))) return true
+  const others = yield* Effect.forEach(yield* (yield* EventStore).liveRuns, workflows.get)
+  return others.some(({ plan }) =>
+    [plan.job?.work_dir, plan.repo?.path].some((path) => `${path}/`.startsWith(`${workspace}/`))
+  )
+})
+
+/** Files outside git that may be a person's. In a run that reached its commit with nobody's help, ignored ones are scratch. */
+const privateFiles = Effect.fnUntraced(function* (
+  run: Run,
+  site: Site,
+  workspace: string,
+  ignored: ReadonlyArray<string>
+) {
+  const git = yield* Git
+  const editedCopies = yield* Effect.filter(site.settings.copy, (name) =>
+    Effect.isFailure(git(workspace, ["diff", "--no-index", "--quiet", "--", join(site.repo.path, name), name]))
+  )
+  return [...editedCopies, ...(run.commit !== undefined && run.commands.length === 1 ? [] : ignored)]
+})
+
+const some = (names: ReadonlyArray<string>): string => names.slice(0, 5).join(", ")
+
+/** Gives the tree that the workspace holds, once that is safe in the repository, or else why the workspace must stay. */
+const secure = Effect.fnUntraced(function* (run: Run, site: Site, workspace: string, force: boolean) {
+  const workspaces = yield* Workspaces
+  const git = yield* Git
+  const { base, git_dir } = site.repo
+  const tree = yield* workspaces.snapshot(site)
+  const { ignored, unsaved } = yield* workspaces.leftOut(site)
+  if (unsaved.length > 0) return { kept: `It holds files that git cannot keep: ${some(unsaved)}.` }
+  const outside = force ? [] : yield* privateFiles(run, site, workspace, ignored)
+  if (outside.length > 0) return { kept: `It holds files outside git, which force would delete: ${some(outside)}.` }
+
+  // Commits made by hand on no branch would go with the worktree.
+  const [head = "", headTree] = (yield* git(workspace, ["rev-parse", "HEAD", "HEAD^{tree}"])).split("\n")
+  const isHeadKept =
+    head === base ||
+    head === run.commit?.commit ||
+    (yield* git(git_dir, ["for-each-ref", "--count=1", `--contains=${head}`])) !== ""
+  if (tree === headTree && isHeadKept) return { tree }
+  if (!force) return { kept: `It holds work that is on no branch, which force would keep under refs/rick/${run.id}/.` }
+  yield* workspaces.checkpoint(site, { id: "clean-up", attempt: run.version, round: run.round })
+  if (!isHeadKept) yield* git(git_dir, ["update-ref", `refs/rick/${run.id}/head-${run.version}`, head])
+  return { tree }
+})
+
+/** Returns why the workspace was kept, if it was. */
 export const cleanUp = Effect.fnUntraced(
   function* (id: string, force = false) {
     const workflows = yield* Workflows
     const workspaces = yield* Workspaces
-    const dispatcher = yield* Dispatcher
-    const git = yield* Git
     const run = yield* workflows.get(id)
-    const { repo, settings } = run.plan
-    if (repo === undefined || run.workspace === undefined || run.cleaned) return undefined
-    if (!isOver(run) || run.steps.some((step) => dispatcher.activity(id, step.id))) return "The run is still live."
+    const {
+      plan: { repo, settings },
+      workspace
+    } = run
+    if (repo === undefined || workspace === undefined || run.cleaned) return undefined
+    const IN_USE = "A run or job is still using it."
+    if (yield* isInUse(id, workspace)) return IN_USE
 
     const site = { run: id, repo, settings, log: (): Effect.Effect<void> => Effect.void }
-    if (yield* (yield* FileSystem.FileSystem).exists(run.workspace)) {
-      const tree = yield* workspaces.snapshot(site)
-      const { unsaved } = yield* workspaces.leftOut(site)
-      if (unsaved.length > 0) return `It holds files that git cannot keep: ${unsaved.slice(0, 5).join(", ")}.`
-      // Commits made by hand on no branch would go with the worktree.
-      const [head, headTree] = (yield* git(run.workspace, ["rev-parse", "HEAD", "HEAD^{tree}"])).split("\n")
-      const isHeadKept =
-        head === repo.base ||
-        head === run.commit?.commit ||
-        (yield* git(repo.git_dir, ["for-each-ref", "--count=1", `--contains=${head}`])) !== ""
-      const isKept = tree === headTree && isHeadKept
-      if (!isKept && !force)
-        return "It holds work that is on no branch. With force, that is kept under refs/rick/ and the workspace goes."
-      if (!isKept) yield* workspaces.checkpoint(site, { id: "clean-up", attempt: run.version, round: run.round })
-      if (!isHeadKept) yield* git(repo.git_dir, ["update-ref", `refs/rick/${id}/head-${run.version}`, head ?? ""])
-    }
-    if (!isOver(yield* workflows.get(id))) return "The run is live again."
+    const found = (yield* workspaces.exists(site)) ? yield* secure(run, site, workspace, force) : undefined
+    if (found?.kept !== undefined) return found.kept
+    if (yield* isInUse(id, workspace)) return IN_USE
     yield* workspaces.remove(site)
-    yield* workflows.transact(id, { source: "system", commands: [{ type: "cleaned" }] })
+    yield* workflows.transact(id, { source: "system", commands: [{ type: "cleaned", tree: found?.tree }] })
     return undefined
   },
   Effect.mapError((error): Refused | StoreFailed =>

@@ -1,8 +1,10 @@
 /** Tells the `notify` commands and webhooks when a run ends or needs a person. */
-import { Effect } from "effect"
+import { Effect, Result } from "effect"
 import { FetchHttpClient, HttpBody, HttpClient } from "effect/http"
 import type { RunEvent } from "../../domain/run/events.ts"
 import { replay } from "../../domain/run/evolve.ts"
+import { ready } from "../../domain/run/ready.ts"
+import { isActive, type Run } from "../../domain/run/run.ts"
 import { type RunStatus, statusOf } from "../../domain/run/status.ts"
 import { headline, shortId } from "../../domain/text.ts"
 import { EventStore } from "../../services/run/EventStore.ts"
@@ -15,7 +17,7 @@ const PATIENCE = "20 seconds"
 
 const sentence = (run: RunStatus, { type }: RunEvent): string => {
   const detail = run.error ?? run.waiting_on ?? (run.branch === null ? "" : `The commit is on ${run.branch}.`)
-  return `Rick run ${shortId(run.workflow_id)} ${type.replace("workflow.", "")}: ${run.title}\n${headline(detail, 400)}`.trimEnd()
+  return `Rick run ${shortId(run.workflow_id)} ${type.replace(/^\w+\./, "")}: ${run.title}\n${headline(detail, 400)}`.trimEnd()
 }
 
 /** A webhook's path is its secret, so only its host is ever named. */
@@ -34,18 +36,34 @@ const post = (url: string, body: string): Effect.Effect<void, { readonly message
     Effect.provide(FetchHttpClient.layer)
   )
 
+/** Who has heard of an event that another target failed on, so that a retry does not tell them again. */
+const told = new Map<string, ReadonlyArray<string>>()
+
+/** Whoever asked for a pause knows of it, and a wait is news only if it is long and no fallback ends it. */
+const isNews = (event: RunEvent, run: Run): boolean => {
+  if (event.type === "workflow.paused") return event.payload.kind !== "operator"
+  if (event.type !== "persona.waiting") return true
+  const later = new Date(Date.parse(event.timestamp) + run.plan.settings.timeouts.stall).toISOString()
+  return isActive(run) && !ready(run, later).some(({ id }) => id === event.payload.persona)
+}
+
 export const notify: Subscriber<EventStore | Settings | Processes | Environment> = {
   name: "notify",
-  types: ["workflow.completed", "workflow.failed", "workflow.cancelled", "workflow.paused", "workflow.stalled"],
+  types: [
+    "workflow.completed",
+    "workflow.failed",
+    "workflow.cancelled",
+    "workflow.paused",
+    "workflow.stalled",
+    "persona.waiting"
+  ],
   handle: Effect.fnUntraced(function* (event) {
-    // Whoever asked for a pause knows of it.
-    if (event.type === "workflow.paused" && event.payload.kind === "operator") return
     const settings = yield* Settings
     const processes = yield* Processes
-    const { home } = yield* Environment
+    const { home, variables } = yield* Environment
     // As it was at the event, which may be long ago.
     const run = replay((yield* (yield* EventStore).stream(event.correlation_id)).slice(0, event.version))
-    if (run === undefined) return
+    if (run === undefined || !isNews(event, run)) return
     const status = statusOf(run)
     const text = sentence(status, event)
     const body = JSON.stringify({ text, event: event.type, event_id: event.id, ...status })
@@ -53,7 +71,7 @@ export const notify: Subscriber<EventStore | Settings | Processes | Environment>
     const runCommand = Effect.fnUntraced(function* (command: string) {
       // The run's words reach the command as variables and on stdin, never as part of its text.
       const env = {
-        ...(yield* settings.variables),
+        ...variables,
         PATH: run.plan.settings.path,
         RICK_RUN_ID: run.id,
         RICK_STATUS: status.status,
@@ -67,10 +85,16 @@ export const notify: Subscriber<EventStore | Settings | Processes | Environment>
       if (code !== 0) return yield* Effect.fail({ message: `The notify command exited with ${code}: ${stderr}` })
     })
     // One that fails does not keep the others from hearing.
-    const targets = yield* settings.notify(run.plan.repo?.path)
-    const results = yield* Effect.forEach(targets, (target) =>
-      Effect.result(/^https?:\/\//i.test(target) ? post(target, body) : runCommand(target))
+    const heard = told.get(event.id) ?? []
+    const targets = (yield* settings.notify(run.plan.repo?.path)).filter((target) => !heard.includes(target))
+    const results = yield* Effect.forEach(
+      targets,
+      (target) => Effect.result(/^https?:\/\//i.test(target) ? post(target, body) : runCommand(target)),
+      { concurrency: "unbounded" }
     )
-    for (const result of results) if (result._tag === "Failure") return yield* Effect.fail(result.failure)
+    const failed = results.find(Result.isFailure)
+    if (failed === undefined) return void told.delete(event.id)
+    told.set(event.id, [...heard, ...targets.filter((_, index) => results[index]?._tag === "Success")])
+    return yield* Effect.fail(failed.failure)
   })
 }

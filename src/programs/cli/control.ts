@@ -12,7 +12,7 @@ const send = Effect.fnUntraced(function* (id: string, control: Control): Effect.
   const run = yield* (yield* Api).control({ id, control })
   const isNew = !run.workflow_id.startsWith(id.trim().toLowerCase())
   const detail = isNew
-    ? ` It follows up on the same branch: \`rick wait ${shortId(run.workflow_id)}\`.`
+    ? ` It follows up that commit: \`rick wait ${shortId(run.workflow_id)}\`.`
     : run.status === "paused"
       ? ` ${harmless(run.waiting_on ?? "")}`
       : ""

@@ -10,7 +10,7 @@ const clean = Command.make(
   "clean",
   {
     path: Argument.withDefault(runId, undefined),
-    force: toggle("force", "Keep uncommitted work under refs/rick/, and remove its workspace too")
+    force: toggle("force", "Keep uncommitted work under refs/rick/, delete ignored files, and remove the workspace")
   },
   Effect.fnUntraced(function* (what) {
     const results = yield* (yield* Api).cleanup(what)

@@ -4,6 +4,7 @@ import { join } from "node:path"
 import { KNOWN_BACKENDS } from "../../domain/agent/backends.ts"
 import { Refused, type StoreFailed } from "../../domain/errors.ts"
 import type { RunStatus } from "../../domain/run/status.ts"
+import { WORKSPACE_DAG } from "../../domain/workflow/jobs.ts"
 import { Backends } from "../../services/agent/Backends.ts"
 import { EventStore } from "../../services/run/EventStore.ts"
 import { Subscribers } from "../../services/run/Subscribers.ts"
@@ -12,7 +13,9 @@ import { Environment } from "../../services/system/Environment.ts"
 import { Settings } from "../../services/system/Settings.ts"
 import { cleanUp, type CleanUpServices } from "../background/cleanUp.ts"
 
-export type UpkeepServices = CleanUpServices | EventStore | Subscribers | Backends | Settings | Environment
+export type UpkeepServices = CleanUpServices | FileSystem.FileSystem | Subscribers | Backends | Settings | Environment
+
+const UNNAMED = "It was set up on request and may be in use, so it goes only when it is named."
 
 type Upkeep = Pick<Operations, "workspaces" | "cleanup" | "deadLetters" | "replay" | "backends">
 
@@ -47,8 +50,11 @@ export const makeUpkeep = Effect.fnUntraced(function* (
       const runs = (yield* workspaces(repo)).filter(isNamed)
       if (path !== undefined && runs.length !== 1)
         return yield* new Refused({ message: `${path} is not one of Rick's workspaces. List them first.` })
-      return yield* Effect.forEach(runs, ({ workflow_id, workspace }) =>
-        cleanUp(workflow_id, force).pipe(
+      return yield* Effect.forEach(runs, ({ dag, workflow_id, workspace }) =>
+        (dag === WORKSPACE_DAG && path === undefined && ticket === undefined
+          ? Effect.succeed(UNNAMED)
+          : cleanUp(workflow_id, force)
+        ).pipe(
           Effect.catchTag("Refused", ({ message }) => Effect.succeed(message)),
           Effect.map((kept) => ({ workflow_id, path: workspace ?? "", kept: kept ?? null })),
           Effect.provideContext(services)

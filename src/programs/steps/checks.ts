@@ -4,7 +4,7 @@ import { createHash } from "node:crypto"
 import { stripVTControlCharacters } from "node:util"
 import { redact } from "../../domain/capture/redact.ts"
 import { Refused } from "../../domain/errors.ts"
-import { errorLine, excerpt } from "../../domain/review/excerpt.ts"
+import { errorLines, excerpt } from "../../domain/review/excerpt.ts"
 import { essence } from "../../domain/review/ledger.ts"
 import { failing, type Finding, passing } from "../../domain/review/verdict.ts"
 import type { Plan } from "../../domain/run/plan.ts"
@@ -78,14 +78,14 @@ const runOn = Effect.fnUntraced(function* (context: StepContext, site: Workplace
   return yield* site.settings.gate.serial ? turn.withPermit(all) : all
 }, Effect.scoped)
 
-const failureOf = (output: string): string => essence(errorLine(redact(output)))
+const digest = (value: unknown): string => createHash("sha256").update(JSON.stringify(value)).digest("hex")
+
+const failureOf = (output: string): string => digest([...new Set(errorLines(output).map(essence))].toSorted())
 
 /** How each check fails on the base commit, or null where it passes. Found once for given settings. */
 const baseErrors = Effect.fnUntraced(function* (context: StepContext, site: Workplace, checks: Named) {
   const { copy, gate, sandbox, setup } = site.settings
-  const key = `base:${createHash("sha256")
-    .update(JSON.stringify([checks, copy, gate, sandbox, setup]))
-    .digest("hex")}`
+  const key = `base:${digest([checks, copy, gate, sandbox, setup])}`
   const act = context.log("To tell whether the change is the cause, the same on the base commit:").pipe(
     Effect.andThen(runOn(context, site, site.repo.base_tree, checks)),
     Effect.map((results) => results.map(({ finding, output }) => (finding ? failureOf(output) : null))),

@@ -10,24 +10,9 @@ import { workplaceOf } from "./site.ts"
 
 const READ_ONLY_GIT = ["status", "diff", "log", "show", "blame", "ls-files"].map((command) => `git ${command}`)
 
-const commandsFor = ({ allow, checks = {} }: RunSettings): ReadonlyArray<string> => [
+export const commandsFor = ({ allow, checks = {} }: RunSettings): ReadonlyArray<string> => [
   ...new Set([...Object.values(checks), ...allow, ...READ_ONLY_GIT])
 ]
-
-/** One agent call in the caller's own directory, which nothing judges or checkpoints. */
-export const job: Handler<AgentServices> = {
-  name: "job",
-  role: "plain",
-  persona: "advisor",
-  prepare: prepareAgent,
-  run: (context) => {
-    const { job: asked, settings } = context.run.plan
-    return Effect.map(
-      askAgent(context, asked?.access === "edit" ? { commands: commandsFor(settings) } : {}),
-      ({ text }) => ({ output: text })
-    )
-  }
-}
 
 export const developer: Handler<AgentServices | Workspaces> = {
   name: "developer",

@@ -26,7 +26,7 @@ export const workplaceOf = Effect.fnUntraced(function* (
     return yield* new StepFailed({ message: "This run has no workspace. Put a `workspace` step before this one." })
   }
   const workspaces = yield* Workspaces
-  yield* workspaces.open(site, tree)
+  yield* workspaces.open(site, context.run.leftover ?? tree)
   const { rewound } = context.run
   if (rewound !== undefined) {
     // What is put aside is checkpointed first, so going back loses nothing.

@@ -72,7 +72,7 @@ export const JobTools = Toolkit.make(
       path: text("For cleanup: only this workspace"),
       force: Schema.optionalKey(
         Schema.Boolean.annotate({
-          description: "For cleanup: keep uncommitted work as a git ref, and remove the workspace"
+          description: "For cleanup: keep uncommitted work as a git ref, delete ignored files, and remove the workspace"
         })
       )
     }),
@@ -101,12 +101,23 @@ const pageOf = (whole: string, from = 0): { readonly text: string; readonly next
   next_offset: from + PAGE < whole.length ? from + PAGE : undefined
 })
 
-const jobOf = ({ created_at, error, status, title, usage, waiting_on, workflow_id, workspace }: RunStatus): object => ({
+const jobOf = ({
+  created_at,
+  error,
+  notes,
+  status,
+  title,
+  usage,
+  waiting_on,
+  workflow_id,
+  workspace
+}: RunStatus): object => ({
   job_id: workflow_id,
   status,
   title,
   waiting_on,
   error,
+  notes,
   workspace,
   usage,
   created_at

@@ -24,6 +24,8 @@ export class Workspaces extends Context.Service<
   {
     /** Checks out the base, adds the `copy` files and runs setup. Replaces a half-made workspace. Returns its path. */
     create(site: Site): Effect.Effect<string, WorkspaceFailed | SetupFailed>
+    /** Whether it is there and whole. */
+    exists(site: Site): Effect.Effect<boolean, WorkspaceFailed>
     /** If the workspace has been deleted, makes it again with `tree` in it. */
     open(site: Site, tree: string): Effect.Effect<void, WorkspaceFailed | SetupFailed>
     /** New files that the last snapshot lacks: those that git cannot store, and those that it ignores. */

@@ -1,6 +1,6 @@
 // What the built server does while nobody watches.
 import { once } from "node:events"
-import { existsSync, readFileSync, writeFileSync } from "node:fs"
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs"
 import { createServer } from "node:http"
 import { join } from "node:path"
 import { json } from "node:stream/consumers"
@@ -39,7 +39,7 @@ it("tells a command and a webhook, and keeps what the webhook refused until it i
     read(join(home, "heard"))
       .split("\n")
       .filter((line) => line.startsWith("completed "))
-  ).toEqual(Array(3).fill(expect.stringContaining("completed: Fix $(touch ~/run) `a`")))
+  ).toEqual([expect.stringContaining("completed: Fix $(touch ~/run) `a`")])
 
   await rick("stop")
   status = 200
@@ -57,7 +57,7 @@ it("keeps the machine awake while a step runs, and reports one that has gone qui
   expect(JSON.parse(await until(() => read(join(user.home, "heard"))))).toMatchObject({
     event: "workflow.stalled",
     status: "running",
-    waiting_on: expect.stringContaining("Nothing has been heard from developer")
+    waiting_on: expect.stringContaining("Nothing was heard from developer")
   })
   const pid = Number(read(join(user.home, "awake")))
   expect(isAlive(pid)).toBe(true)
@@ -70,6 +70,10 @@ it("removes a workspace only when its work is kept, and a retry brings it back",
   const { home, repo, rick, run } = setUp({}, script)
   const { workflow_id: id, workspace } = (await run("Fix a")).json()
   writeFileSync(join(workspace, "notes.txt"), "mine")
+  writeFiles(repo, { ".git/info/exclude": "*.local" })
+  writeFileSync(join(workspace, "mine.local"), "")
+  expect((await rick("workspaces", "clean")).stdout).toMatch(/Kept.*mine\.local/)
+  rmSync(join(workspace, "mine.local"))
   expect((await rick("workspaces", "clean")).stdout).toMatch(/Kept.*on no branch/)
   expect((await rick("workspaces", "clean", id.slice(0, 8), "--force")).stdout).toMatch(/Removed/)
   expect([existsSync(workspace), git(repo, "worktree", "list").split("\n").length]).toEqual([false, 1])
@@ -77,6 +81,6 @@ it("removes a workspace only when its work is kept, and a retry brings it back",
 
   writeFileSync(join(home, "works"), "")
   await rick("retry", id)
-  expect(git(repo, "show", `${(await rick("wait", id, "--json")).json().commit}:a.txt`)).toBe("changed")
+  expect(git(repo, "show", `${(await rick("wait", id, "--json")).json().commit}:notes.txt`)).toBe("mine")
   await until(() => !existsSync(workspace))
 })

@@ -1,13 +1,13 @@
 // Jobs, workspaces and diffs, through the official MCP client.
-import { existsSync, readFileSync } from "node:fs"
+import { existsSync, readFileSync, symlinkSync } from "node:fs"
 import { join } from "node:path"
-import { expect, it } from "vitest"
+import { expect, it, vi } from "vitest"
 import { mcpClient, stdio } from "../../support/mcp.ts"
 import { fingerprint, makeRepo, writeFiles } from "../../support/scratch.ts"
 import { newUser } from "../../support/user.ts"
 
 const AGENT = `prompt=$(cat)
-case $prompt in *EDIT*) echo edited > a.txt; echo Edited;; *HANG*) exec sleep 600;; *) printf '%s' "$prompt";; esac`
+case $prompt in *EDIT*) echo edited > a.txt; echo Edited;; *MUTE*) ;; *HANG*) exec sleep 600;; *) printf '%s' "$prompt";; esac`
 
 const connect = async () => {
   const user = newUser()
@@ -31,10 +31,15 @@ it("consults, lists and cancels", async () => {
   expect(await call("rick_consult", { prompt: "Why?", mode: "architekt" })).toMatch(/architect/)
   expect(await call("rick_consult", { prompt: "Why?", context_files: ["gone.md"] })).toMatch(/gone\.md/)
 
+  writeFiles(repo, { ".env": "A=b" })
+  symlinkSync(".env", join(repo, "link.txt"))
+  expect(await call("rick_consult", { prompt: "Why?", context_files: ["link.txt"] })).toMatch(/file of secrets/)
+  expect((await job("rick_consult", { prompt: "MUTE" })).status.error).toMatch(/no answer/)
+
   const { job_id } = await call("rick_consult", { prompt: "HANG" })
   expect((await call("rick_job_cancel", { job_id })).status).toBe("cancelled")
   const { backends, list } = await call("rick_job_inspect", { include: ["list", "backends"] })
-  expect(list.map((each) => each.status)).toEqual(["cancelled", "completed"])
+  expect(list.map((each) => each.status)).toEqual(["cancelled", "failed", "completed"])
   expect(backends).toContainEqual({ name: "script", default: true, problem: null })
   expect(backends).toContainEqual({ name: "claude", default: false, problem: expect.stringContaining("claude") })
 })
@@ -53,7 +58,18 @@ it("edits in a new worktree unless it is given a directory, and cleans up only w
     { path: status.workspace }
   ])
   expect(await call("rick_workspace", { action: "cleanup", path: repo })).toMatch(/not one of Rick's/)
-  await call("rick_workspace", { action: "cleanup" })
+  const { job_id } = await call("rick_run", { prompt: "HANG", work_dir: path })
+  expect((await call("rick_workspace", { action: "cleanup", path })).results[0].kept).toMatch(/still using/)
+  await call("rick_job_cancel", { job_id })
+  const { results } = await call("rick_workspace", { action: "cleanup" })
+  expect(results.map(({ kept }) => kept)).toEqual([
+    expect.stringMatching(/when it is named/),
+    expect.stringMatching(/on no branch/)
+  ])
+  await vi.waitFor(
+    async () => expect((await call("rick_workspace", { action: "cleanup", ticket: "T-1" })).results[0].kept).toBeNull(),
+    10_000
+  )
   expect([existsSync(path), existsSync(status.workspace)]).toEqual([false, true])
 
   await job("rick_run", { prompt: "EDIT", work_dir: repo })

@@ -60,3 +60,13 @@ it("stops an agent that passes the budget in mid-call, and keeps its files", asy
   expect(run).toMatchObject({ status: "paused", usage: { input: 101 } })
   expect(await rick.call("diff", { id: run.workflow_id, stat: false })).toContain("+round 1")
 })
+
+it("takes up a fallback that is added during the wait", async () => {
+  const developer = (request) => (request.backend === "second" ? edit(request) : spent(Date.now() + 3_600_000))
+  const rick = await setUp({ developer })
+  const id = await rick.start()
+  await vi.waitFor(async () => expect((await rick.call("status", { id })).waiting_on).toMatch(/waits until/), 20_000)
+  rick.configure({ fallback: "second" })
+  await rick.control(id, { type: "resume" })
+  await vi.waitFor(() => expect(rick.requests[1].backend).toBe("second"), 20_000)
+})

@@ -72,6 +72,13 @@ it("gives a failure that the base shares as feedback once, and then names the ga
   expect(rick.promptsOf("developer")[1]).toContain("The base commit fails in the same way")
 })
 
+it("does not blame the base when another test fails there", async () => {
+  const rick = await setUp({
+    config: { checks: { test: 'echo AssertionError; echo "not ok - $(cat a.txt)"; exit 1' }, max_iterations: 0 }
+  })
+  expect((await rick.run()).findings).toEqual([expect.not.stringContaining("base commit")])
+})
+
 it("retries from a named step with the files as it found them, on another backend", async () => {
   const rick = await setUp({
     config: { max_iterations: 0 },
@@ -97,6 +104,11 @@ describe("guidance on a completed run", () => {
     expect(second).toMatchObject({ follows: first.workflow_id, branch: first.branch, base: first.commit })
     expect(git(rick.repo, "show", `${first.branch}:a.txt`)).toBe("start\nmore\nmore")
     expect(rick.promptsOf("developer")[1]).toMatch(/Once more[^]*Do the task|Do the task[^]*Once more/)
+  })
+
+  it("runs the checks that the first run was told to skip", async () => {
+    const rick = await setUp({ developer, config: { checks: { test: "false" }, max_iterations: 0 } })
+    expect((await steer(rick, await rick.run({ skip_gate: true }), MORE)).waiting_on).toMatch(/fails quality-gate/)
   })
 
   it("does not move a branch from under the checkout", async () => {
