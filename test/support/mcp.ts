@@ -5,8 +5,8 @@ import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/
 import { expect, onTestFinished } from "vitest"
 import { binary } from "./user.ts"
 
-export const stdio = (user, args = []) =>
-  new StdioClientTransport({ command: process.execPath, args: [binary, "mcp", ...args], env: user.env, cwd: user.root })
+export const stdio = (user, args = [], cwd = user.root) =>
+  new StdioClientTransport({ command: process.execPath, args: [binary, "mcp", ...args], env: user.env, cwd })
 
 export const overHttp = (url, token) =>
   new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers: { authorization: `Bearer ${token}` } } })

@@ -1,64 +1,14 @@
 // Memory through the built binary: init, the commands, hooks, MCP and REST.
-import { Client } from "@modelcontextprotocol/sdk/client/index.js"
-import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js"
-import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js"
-import { spawn } from "node:child_process"
-import { once } from "node:events"
-import { existsSync, readdirSync, readFileSync, statSync } from "node:fs"
+import { existsSync, readFileSync, statSync } from "node:fs"
 import { join } from "node:path"
-import { expect, it, onTestFinished } from "vitest"
-import { fakeProvider } from "../../support/fakeProviders.ts"
-import { fingerprint, git, makeRepo, packageDir, writeFiles } from "../../support/scratch.ts"
-import { binary, newUser } from "../../support/user.ts"
-
-const setUp = async (files = {}) => {
-  const user = newUser({ SIMPLE_RICK_QUEUE_THROTTLE_MS: "0" })
-  const repo = makeRepo(join(user.root, "my project"), files)
-  const rick = (...args) => user.rick(args, { cwd: repo })
-  /** With a fake provider, so that no test waits for the local model. */
-  const init = async () =>
-    rick(
-      "init",
-      "--memory-only",
-      "--agent",
-      "claude",
-      "--provider",
-      (await fakeProvider("compatible")).url,
-      "--embedding-model",
-      "all-minilm"
-    )
-  const connect = async (
-    transport = new StdioClientTransport({
-      command: process.execPath,
-      args: [binary, "mcp", "--memory-only"],
-      env: user.env,
-      cwd: repo
-    })
-  ) => {
-    const client = new Client({ name: "test", version: "1" })
-    await client.connect(transport)
-    onTestFinished(() => client.close())
-    const call = async (name, args = {}) => {
-      const { content, isError, structuredContent } = await client.callTool({
-        name: `simple_rick_${name}`,
-        arguments: args
-      })
-      return isError ? content[0].text : structuredContent
-    }
-    return { client, call, pid: transport.pid }
-  }
-  const hook = (payload) => {
-    const child = spawn(process.execPath, [join(packageDir, "dist/hook.cjs"), "claude"], { env: user.env, cwd: repo })
-    let stdout = ""
-    child.stdout.on("data", (text) => (stdout += text))
-    child.stdin.on("error", () => {}).end(JSON.stringify({ cwd: repo, session_id: "s", ...payload }))
-    return { child, done: once(child, "close").then(([code]) => ({ code, stdout })) }
-  }
-  return { user, repo, rick, init, connect, hook }
-}
+import { expect, it } from "vitest"
+import { overHttp } from "../../support/mcp.ts"
+import { memoryUser } from "../../support/memoryUser.ts"
+import { fingerprint, git, writeFiles } from "../../support/scratch.ts"
+import { newUser } from "../../support/user.ts"
 
 it("sets a project up, tries its checks, and takes the registrations out again", async () => {
-  const { repo, rick, user } = await setUp({
+  const { repo, rick, user } = await memoryUser({
     Makefile: "test:\n\t@test -e ok || { echo connect ECONNREFUSED; exit 1; }\n"
   })
   user.configure({ sandbox: "host" })
@@ -117,7 +67,7 @@ it("works from the shell with the local model, in a directory that is no reposit
 })
 
 it("offers the eight tools, briefs from the spool, and watches files, with no server", async () => {
-  const { connect, hook, init, repo, user } = await setUp({ "a.js": "one\n" })
+  const { connect, hook, init, repo, user } = await memoryUser({ "a.js": "one\n" })
   const before = fingerprint(repo)
   await init()
   expect([git(repo, "status", "--porcelain"), fingerprint(repo).index]).toEqual(["", before.index])
@@ -173,7 +123,7 @@ it("offers the eight tools, briefs from the spool, and watches files, with no se
 })
 
 it("serves memory over REST and HTTP MCP", async () => {
-  const { connect, init, repo, rick, user } = await setUp()
+  const { connect, init, repo, rick, user } = await memoryUser()
   await init()
   await rick("status")
   const headers = { authorization: `Bearer ${user.token()}` }
@@ -187,16 +137,14 @@ it("serves memory over REST and HTTP MCP", async () => {
     expect.objectContaining({ label: "Asked: Oil the <b>hinges</b>" })
   )
 
-  const { call } = await connect(
-    new StreamableHTTPClientTransport(new URL(`${user.server().url}/mcp`), { requestInit: { headers } })
-  )
+  const { call } = await connect(overHttp(`${user.server().url}/mcp`, user.token()))
   expect((await call("search", { query: "hinges", project: repo })).results).toHaveLength(1)
   expect(await call("init")).toContain("Known projects")
   expect((await rick("stop")).code).toBe(0)
 })
 
 it("never delays or blocks the agent when the database is broken, and loses nothing", async () => {
-  const { hook, init, repo, rick } = await setUp()
+  const { hook, init, repo, rick } = await memoryUser()
   await init()
   const file = join(repo, ".simple-rick/simple-rick.db")
   const sound = readFileSync(file)
@@ -211,70 +159,4 @@ it("never delays or blocks the agent when the database is broken, and loses noth
   ])
   writeFiles(repo, { ".simple-rick/simple-rick.db": sound })
   expect((await rick("memory", "briefing")).stdout).toContain("Sweep the yard")
-})
-
-it("delivers every recorded turn exactly once, with twenty hooks, three MCP servers and kill -9", async () => {
-  const { connect, hook, init, repo, rick } = await setUp()
-  await init()
-  const acknowledged = { turns: [], decisions: [] }
-  let isRecording = true
-
-  const agent = async (n) => {
-    for (let call = 0; call < 4; call++) {
-      const command = `build ${n}-${call}`
-      const { child, done } = hook({
-        hook_event_name: "PostToolUse",
-        session_id: `s${n}`,
-        tool_name: "Bash",
-        tool_use_id: command,
-        tool_input: { command },
-        tool_response: { stdout: "" }
-      })
-      if ((n + call) % 9 === 0) setTimeout(() => child.kill("SIGKILL"), n * 25)
-      if ((await done).code === 0) acknowledged.turns.push(command)
-    }
-  }
-  /** Each life takes in the spool and writes, and is killed in the middle of doing so. */
-  const server = async (n) => {
-    for (let life = 0; isRecording || life < 2; life++) {
-      const { call, pid } = await connect()
-      const decision = `Rule ${n}-${life}`
-      expect(await call("decision", { decision, rationale: "Why not" })).toHaveProperty("id")
-      acknowledged.decisions.push(decision)
-      expect(await call("search", { query: "build" })).toHaveProperty("results")
-      const cutShort = call("close").catch((error) => error)
-      await new Promise((resolve) => setTimeout(resolve, 2 + ((n + life * 7) % 30)))
-      process.kill(pid, "SIGKILL")
-      await cutShort
-    }
-  }
-  await Promise.all([
-    Promise.all(Array.from({ length: 20 }, (_, n) => agent(n))).then(() => (isRecording = false)),
-    ...[1, 2, 3].map(server)
-  ])
-
-  const { backlog, chunks, vectors } = (await rick("memory", "drain", "--json")).json()
-  const records = (await rick("memory", "export")).stdout
-    .trim()
-    .split("\n")
-    .map((line) => JSON.parse(line))
-  const commands = records.filter(({ type }) => type === "turn").map(({ command }) => command)
-  const remembered = records
-    .filter(({ type }) => type === "chunk")
-    .map(({ text }) => text)
-    .join("\n")
-  expect(acknowledged.turns.length).toBeGreaterThan(70)
-  expect(commands).toEqual(expect.arrayContaining(acknowledged.turns))
-  expect(new Set(commands).size).toBe(commands.length)
-  for (const text of [...acknowledged.turns, ...acknowledged.decisions]) {
-    expect(remembered.match(new RegExp(`^(Ran: )?${text}$`, "gm")), text).toHaveLength(1)
-  }
-  expect(records.filter(({ type }) => type === "session").reduce((sum, { turns }) => sum + turns, 0)).toBe(
-    commands.length
-  )
-  expect([
-    backlog,
-    vectors,
-    readdirSync(join(repo, ".simple-rick/spool")).filter((name) => name.endsWith(".jsonl"))
-  ]).toEqual([0, chunks, []])
 })

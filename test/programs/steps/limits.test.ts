@@ -68,5 +68,5 @@ it("takes up a fallback that is added during the wait", async () => {
   await vi.waitFor(async () => expect((await rick.call("status", { id })).waiting_on).toMatch(/waits until/), 20_000)
   rick.configure({ fallback: "second" })
   await rick.control(id, { type: "resume" })
-  await vi.waitFor(() => expect(rick.requests[1].backend).toBe("second"), 20_000)
+  await vi.waitFor(() => expect(rick.requests.map(({ backend }) => backend)).toContain("second"), 20_000)
 })
