@@ -1,30 +1,10 @@
 // The built binary, as a new user meets it.
-import { existsSync, mkdirSync, readFileSync, rmSync } from "node:fs"
+import { existsSync, mkdirSync } from "node:fs"
 import { dirname, join } from "node:path"
-import { describe, expect, it, vi } from "vitest"
-import { git, isAlive, makeRepo, writeFiles } from "../../support/scratch.ts"
-import { newUser, PASS } from "../../support/user.ts"
-
-const DEVELOP = `case $RICK_STEP in developer) echo "round $RICK_ROUND" > a.txt; echo "Edited it";; *) ${PASS};; esac`
-
-const setUp = (script = DEVELOP, variables = {}) => {
-  const user = newUser(variables)
-  const repo = makeRepo(join(user.root, "repos", "my project"), { "a.txt": "start\n", "src/b.txt": "" })
-  const calls = join(user.root, "calls")
-  user.configure({
-    ...user.agent(`echo "$RICK_STEP" >> ${calls}\n${script}`),
-    sandbox: "host",
-    checks: { test: "echo tests ran" }
-  })
-  return {
-    ...user,
-    repo,
-    rick: (args, options) => user.rick(args, { cwd: repo, ...options }),
-    calls: () => (existsSync(calls) ? readFileSync(calls, "utf8").trim().split("\n") : [])
-  }
-}
-
-const until = (condition) => vi.waitUntil(condition, { timeout: 30_000, interval: 25 })
+import { expect, it } from "vitest"
+import { DEVELOP, setUp, until } from "../../support/cliUser.ts"
+import { git, makeRepo, writeFiles } from "../../support/scratch.ts"
+import { newUser } from "../../support/user.ts"
 
 it("runs a task, and every way of looking at it agrees", async () => {
   const { repo, rick } = setUp()
@@ -160,112 +140,6 @@ it("finds a repository by name, and applies one caller's variables to that calle
     true
   ])
   expect(git(repo, "for-each-ref", "--format=%(authorname)", "refs/heads/rick")).toBe("Second\nTest")
-})
-
-describe("while a step hangs", () => {
-  /** The reviewer hangs for as long as the file `hold` exists, and notes its process id. */
-  const hanging = async () => {
-    const user = setUp(
-      `if [ $RICK_STEP = reviewer ]; then cat > "$HOME/prompt"; echo $$ > "$HOME/pid"; while [ -e "$HOME/hold" ]; do sleep 0.05; done; fi\n${DEVELOP}`
-    )
-    writeFiles(user.home, { hold: "" })
-    const id = (await user.rick(["run", "Fix a", "--dag", "develop-only", "--detach"])).stdout.trim()
-    const pidFile = join(user.home, "pid")
-    const agent = await until(() => existsSync(pidFile) && Number(readFileSync(pidFile, "utf8")))
-    return { ...user, id, agent, release: () => rmSync(join(user.home, "hold")) }
-  }
-
-  it("kill -9 and a restart end the orphan, and finish the run without repeating finished steps", async () => {
-    const { agent, calls, id, release, repo, rick, server } = await hanging()
-    const { pid } = server()
-    process.kill(pid, "SIGKILL")
-    await until(() => !isAlive(pid))
-    expect(isAlive(agent)).toBe(true)
-
-    await rick(["status"])
-    expect(isAlive(agent)).toBe(false)
-    release()
-    const run = (await rick(["wait", id, "--json"])).json()
-    expect(run.steps.map(({ attempt, status }) => `${status} ${attempt}`)).toEqual([
-      "passed 1",
-      "passed 1",
-      "passed 2",
-      "passed 1"
-    ])
-    expect([calls(), git(repo, "branch", "--list", "rick/*").trim()]).toEqual([
-      ["developer", "reviewer", "reviewer"],
-      run.branch
-    ])
-  })
-
-  it("a follower outlives a crash of the server", async () => {
-    const { id, release, server, start } = await hanging()
-    const follower = start(["wait", id])
-    await until(() => follower.output.stderr.includes("✓ developer"))
-    process.kill(server().pid, "SIGKILL")
-    release()
-    const { code, stderr } = await follower.done
-    expect([code, stderr.match(/✓ developer/g).length]).toEqual([0, 1])
-  })
-
-  it("stop interrupts it without failing the run, and tells the follower", async () => {
-    const { agent, id, release, rick, start } = await hanging()
-    const follower = start(["wait", id])
-    await until(() => follower.output.stderr.includes("✓ developer"))
-    const tail = start(["logs", id, "-f"])
-    await until(() => tail.output.stdout.includes("Edited it"))
-    expect((await rick(["stop", "--json"])).json()).toEqual({ stopped: true })
-    expect([isAlive(agent), await follower.done]).toMatchObject([
-      false,
-      { code: 1, stderr: expect.stringContaining("The server was stopped") }
-    ])
-    expect((await tail.done).code).toBe(1)
-    expect((await rick(["stop"])).stdout).toMatch(/No server is running/)
-    release()
-    expect((await rick(["wait", id])).code).toBe(0)
-  })
-
-  it("pause lets it finish and holds the next, until resume", async () => {
-    const { id, release, rick } = await hanging()
-    expect((await rick(["pause", id, "--json"])).json().status).toBe("paused")
-    release()
-    await until(async () => (await rick(["status", id, "--json"])).json().steps[2].status === "passed")
-    expect(await rick(["wait", id])).toMatchObject({ code: 3, stdout: expect.stringContaining("rick resume") })
-    await rick(["resume", id])
-    expect((await rick(["wait", id])).code).toBe(0)
-  })
-
-  it("cancel ends it, and retry brings guidance to the next attempt", async () => {
-    const { agent, home, id, release, rick } = await hanging()
-    await rick(["guide", id, "Mind", "the", "gap", "--step", "reviewer"])
-    await rick(["cancel", id])
-    await until(() => !isAlive(agent))
-    expect([(await rick(["wait", id])).code, (await rick(["resume", id])).stderr]).toEqual([
-      1,
-      expect.stringContaining("rick retry")
-    ])
-    release()
-    await rick(["retry", id])
-    expect([(await rick(["wait", id])).code, readFileSync(join(home, "prompt"), "utf8")]).toEqual([
-      0,
-      expect.stringContaining("Mind the gap")
-    ])
-  })
-})
-
-it("makes one commit when the server is killed between the branch and its record", async () => {
-  const { env, repo, rick } = setUp()
-  // The real git, except that the server dies the moment that a branch has been made.
-  const bin = writeFiles(join(env.HOME, "bin"), {
-    git: `#!/bin/sh\nPATH='${env.PATH}' git "$@" || exit\ncase "$*" in *update-ref*refs/heads/*) kill -9 $PPID;; esac\n`
-  })
-  const run = await rick(["run", "Fix a", "--json"], { env: { PATH: `${bin}:${env.PATH}` } })
-  expect(run.json()).toMatchObject({
-    status: "completed",
-    branch: "rick/fix-a",
-    steps: expect.arrayContaining([expect.objectContaining({ id: "committer", attempt: 2 })])
-  })
-  expect(git(repo, "branch", "--list", "rick/*").trim()).toBe("rick/fix-a")
 })
 
 it("shows the demo with no agent, sandbox or git identity", async () => {
