@@ -25,7 +25,8 @@ it("hides every secret that a check finds with `sandbox: host`", async () => {
   expectPassed(await user.run(), "nothing private in sight")
 
   const { log } = await user.run({ sandbox: "host" })
-  expect(log.match(/(?<=^can read ).*/gm)).toEqual([...SECRET_FILES, "the remote"])
+  const [onTheChange] = log.split("on the base commit")
+  expect(onTheChange.match(/(?<=^can read ).*/gm)).toEqual([...SECRET_FILES, "the remote"])
 })
 
 it("keeps secrets hidden when HOME and the checkout are themselves on PATH", async () => {
