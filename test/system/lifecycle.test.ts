@@ -110,3 +110,32 @@ it("makes one commit when the server is killed between the branch and its record
   })
   expect(git(repo, "branch", "--list", "rick/*").trim()).toBe("rick/fix-a")
 })
+
+it("announces a spent quota, and finishes after the reset and a crash, having used no attempt", async () => {
+  const user = setUp()
+  const reset = Math.ceil(Date.now() / 1000) + 10
+  const say = (event) => `printf '%s\\n' '${JSON.stringify(event)}'`
+  writeFiles(user.root, {
+    claude: `#!/bin/sh
+      if [ $(date +%s) -lt ${reset} ]; then
+        echo >> ~/refused
+        ${say({ type: "rate_limit_event", rate_limit_info: { status: "rejected", resetsAt: reset } })}
+        ${say({ type: "result", is_error: true, result: "No quota" })}
+      else
+        echo changed > a.txt
+        ${say({ type: "result", is_error: false, result: '{"verdict":"pass"}' })}
+      fi`
+  })
+  user.env.RICK_CLAUDE_BIN = join(user.root, "claude")
+  user.configure({ max_iterations: 0, notify: "cat >> ~/heard", timeouts: { stall: "3s" } })
+  const { workflow_id: id } = (await user.rick(["run", "Fix a", "--dag=develop-only", "--detach", "--json"])).json()
+  const heard = join(user.home, "heard")
+  await until(() => existsSync(heard) && readFileSync(heard, "utf8").includes("developer waits until"))
+  const { pid } = user.server()
+  process.kill(pid, "SIGKILL")
+  await until(() => !isAlive(pid))
+
+  expect((await user.rick(["wait", id, "--json"])).json()).toMatchObject({ status: "completed", round: 1 })
+  expect(readFileSync(join(user.home, "refused"), "utf8")).toBe("\n")
+  expect((await user.rick(["events", id])).stdout).not.toContain("persona.failed")
+})

@@ -36,12 +36,16 @@ const BackendSettings = Schema.Struct({
 })
 const StepSettings = Schema.Struct({ backend: Text, model: Text })
 
-const Amount = Schema.optionalKey(Schema.Finite.check(Schema.isGreaterThan(0)))
+const Amount = Schema.optionalKey(
+  Schema.Finite.annotate({ expected: "a plain number such as 5 or 2000000" }).check(Schema.isGreaterThan(0))
+)
 
 export const SettingsFile = Schema.Struct({
   backend: Text,
   fallback: List,
-  budget: Schema.optionalKey(Schema.Struct({ usd: Amount, tokens: Amount })),
+  budget: Schema.optionalKey(
+    Schema.Struct({ usd: Amount, tokens: Amount }).annotate({ expected: "amounts, such as { usd: 5 }" })
+  ),
   notify: List,
   backends: Schema.optionalKey(Schema.Record(Schema.String, BackendSettings)),
   steps: Schema.optionalKey(Schema.Record(Schema.String, StepSettings)),

@@ -23,6 +23,7 @@ const narrator = (): ((event: RunEvent, run: RunStatus) => ReadonlyArray<string>
   return (event, run) => {
     if (event.version <= version) return []
     version = event.version
+    if (event.type === "review.waived") return [paint("yellow", `· ${event.payload.persona} was waived`, stderr)]
     if (event.type === "feedback.generated") {
       return [
         paint(

@@ -107,3 +107,26 @@ it("uses the project in its printed settings, and finds the server again after a
 
 it("also answers at /", async () =>
   expect((await (await connect(http("/"))).client.listTools()).tools).toHaveLength(17))
+
+it.each(["MCP", "the CLI"])("goes back to a step and overrides a reviewer from %s", async (through) => {
+  const { call, repo, user } = await connect((each) => stdio(each))
+  user.configure(
+    user.agent(`case $RICK_STEP in developer) echo $RICK_ROUND >> a.txt;; *) echo '{"verdict":"fail"}';; esac`)
+  )
+  const { workflow_id } = await call("rick_run_workflow", { prompt: "Fix a", repo, dag: "develop-only" })
+  const settled = async () => (await call("rick_workflow_inspect", { workflow_id, wait_seconds: 30 })).status
+  const steer = async (args, [command, ...flags]) => {
+    await settled()
+    if (through === "MCP") await call("rick_workflow_control", { workflow_id, ...args })
+    else await user.rick([command, workflow_id, ...flags])
+  }
+  await steer({ action: "cancel" }, ["cancel"])
+  await steer({ action: "retry", from_phase: "developer", backend: "script" }, [
+    "retry",
+    "--from=developer",
+    "--backend=script"
+  ])
+  await steer({ action: "override_review", reason: "Agreed" }, ["approve", "--override=Agreed"])
+  expect(git(repo, "show", (await settled()).commit)).toMatch(/Rick-Waived: reviewer: Agreed[^]*@@\n\+1\n\+3/)
+  expect(await call("rick_workflow_inspect", { include: ["dead_letters"] })).toEqual({ dead_letters: [] })
+})
