@@ -8,7 +8,17 @@ import type { Fact } from "./events.ts"
 import { interruptAll } from "./facts.ts"
 import { needsApproval, unblocked } from "./ready.ts"
 import { adopt, mayAdopt, rewind } from "./revisit.ts"
-import { isActive, isAtLimit, isOver, isWaiting, type Run, type StepState, stepOf, stepsThatAre } from "./run.ts"
+import {
+  canRetry,
+  isActive,
+  isAtLimit,
+  isOver,
+  isWaiting,
+  type Run,
+  type StepState,
+  stepOf,
+  stepsThatAre
+} from "./run.ts"
 
 type Decision = Result.Result<ReadonlyArray<Fact>, string>
 
@@ -117,15 +127,15 @@ const answer = (run: Run, command: Extract<Control, { type: "approve" | "reject"
 
 export const control = (run: Run, command: Control & Present): Decision => {
   const id = shortId(run.id)
-  const canRetry = run.status === "failed" || run.status === "cancelled"
+
   if (command.type === "retry") {
-    return canRetry
+    return canRetry(run)
       ? retry(run, command)
       : Result.fail(`Run ${id} is ${run.status}. Only a failed or cancelled run can be retried.`)
   }
   if (command.type === "cancel" && run.status === "cancelled") return Result.succeed([])
   if (isOver(run)) {
-    const next = canRetry ? `Continue it with \`rick retry ${id}\`.` : "Start a new one with `rick run`."
+    const next = canRetry(run) ? `Continue it with \`rick retry ${id}\`.` : "Start a new one with `rick run`."
     return Result.fail(`Run ${id} has ended (${run.status}). ${next}`)
   }
 

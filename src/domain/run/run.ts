@@ -130,4 +130,6 @@ export const maxIterations = (run: Run): number =>
 export const isAtLimit = (run: Run): boolean => run.round > maxIterations(run)
 
 /** Live, with nothing at work: queued, or waiting for a quota or a deadline. */
-export const isWaiting = (run: Run): boolean => isActive(run) && !run.steps.some(({ status }) => status === "running")
+export const isWaiting = (run: Run): boolean => isActive(run) && stepsThatAre(run, "running").length === 0
+
+export const canRetry = ({ status }: Pick<Run, "status">): boolean => status === "failed" || status === "cancelled"

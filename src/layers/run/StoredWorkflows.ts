@@ -10,7 +10,7 @@ import { replay } from "../../domain/run/evolve.ts"
 import type { LogText } from "../../domain/run/logText.ts"
 import type { Plan } from "../../domain/run/plan.ts"
 import { redactCommand } from "../../domain/run/redactCommand.ts"
-import { isActive, isOver, isWaiting, type Run } from "../../domain/run/run.ts"
+import { canRetry, isActive, isOver, isWaiting, type Run } from "../../domain/run/run.ts"
 import { type RunStatus, statusOf } from "../../domain/run/status.ts"
 import { EventBus } from "../../services/run/EventBus.ts"
 import { type Conflict, EventStore } from "../../services/run/EventStore.ts"
@@ -23,7 +23,7 @@ export const isoNow: Effect.Effect<string> = Effect.map(Clock.currentTimeMillis,
 )
 
 const letsItGoOn = (run: Run, control: Control): boolean => {
-  if (control.type === "retry") return run.status === "failed" || run.status === "cancelled"
+  if (control.type === "retry") return canRetry(run)
   if (control.type === "resume") return run.status === "paused" || isWaiting(run)
   return run.status === "paused" && control.type === "guide" && control.resume
 }

@@ -1,6 +1,7 @@
 /** Runs, in words and columns. */
 import { stripVTControlCharacters, styleText } from "node:util"
 import { tokensOf, type Usage } from "../../domain/agent/usage.ts"
+import { canRetry } from "../../domain/run/run.ts"
 import type { RunStatus, StepView } from "../../domain/run/status.ts"
 import { headline, shortId } from "../../domain/text.ts"
 
@@ -79,8 +80,7 @@ const nextSteps = ({ branch, status, tree, workflow_id }: RunStatus): ReadonlyAr
   const logs = [`rick logs ${id}`, "see what each step did"] as const
   if (status === "completed") return branch === null ? [logs] : [...diff, [`git merge ${branch}`, "take it"]]
   if (status === "paused") return [...diff, logs]
-  if (status === "failed" || status === "cancelled")
-    return [logs, [`rick retry ${id}`, "continue from where it stopped"]]
+  if (canRetry({ status })) return [logs, [`rick retry ${id}`, "continue from where it stopped"]]
   return [[`rick wait ${id}`, "follow it"]]
 }
 

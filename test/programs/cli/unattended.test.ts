@@ -4,12 +4,12 @@ import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs"
 import { createServer } from "node:http"
 import { join } from "node:path"
 import { json } from "node:stream/consumers"
-import { expect, it, onTestFinished, vi } from "vitest"
+import { expect, it, onTestFinished } from "vitest"
+import { until } from "../../support/cliUser.ts"
 import { git, isAlive, makeRepo, writeFiles } from "../../support/scratch.ts"
 import { newUser, PASS } from "../../support/user.ts"
 
 const DEVELOP = `case $RICK_STEP in developer) echo changed > a.txt; echo Edited;; *) ${PASS};; esac`
-const until = (condition) => vi.waitUntil(condition, { timeout: 30_000, interval: 50 })
 const read = (file) => (existsSync(file) ? readFileSync(file, "utf8") : "")
 
 const setUp = (settings, script = DEVELOP) => {
