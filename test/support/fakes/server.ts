@@ -39,7 +39,7 @@ const violations = async (specs, request, answer) => {
       (errors ?? []).map((error) => `${side} ${error.instancePath} ${error.message} ${JSON.stringify(error.params)}`)
     const found = say("request", api.validateRequest(asked, operation))
     // The descriptions list few of the failures that the services give.
-    if (answer.status >= 300) return found
+    if (answer.status >= 300 || answer.unchecked) return found
     const described = operation.responses[answer.status] ?? operation.responses.default
     if (!described) return [...found, `answer ${answer.status} is not in ${file}`]
     if (typeof answer.body !== "object" || !described.content?.["application/json"]?.schema) return found
@@ -74,7 +74,7 @@ const send = (response, { status, headers, body }) => {
  * - `routes`: `{ "GET /issue/{key}": (request) => ({ status?, headers?, body? }) }`, where the first match wins. A request
  *   is `{ method, path, search, query, params, headers, body }`. An object body travels as JSON, a string as text.
  * - `specs`: `[{ file, prefix? }]`, files in RICK_TEST_SPECS. `prefix` is what comes before the file's own paths.
- * - `unchecked`: keys of the routes that no description covers.
+ * - `unchecked`: keys of the routes that no description covers. An answer that one gets wrong has `unchecked: true`.
  * - `reads`: keys of the routes that change nothing although they are not GETs.
  * - `around(request, handle)`: wraps every route, for credentials and the like. `handle()` gives the route's answer.
  */
