@@ -17,6 +17,10 @@ import * as LocalSandbox from "../layers/sandbox/LocalSandbox.ts"
 import * as SqliteEventStore from "../layers/store/SqliteEventStore.ts"
 import * as FileSettings from "../layers/system/FileSettings.ts"
 import * as NodeProcesses from "../layers/system/NodeProcesses.ts"
+import { Confluence } from "../services/tracker/Confluence.ts"
+import { GitHub } from "../services/tracker/GitHub.ts"
+import { Jira } from "../services/tracker/Jira.ts"
+import * as GitRemotes from "../layers/workspace/GitRemotes.ts"
 import * as GitCli from "../layers/workspace/GitCli.ts"
 import * as GitWorkspaces from "../layers/workspace/GitWorkspaces.ts"
 import { cleanUpAfterCommit, type CleanUpServices } from "../programs/background/cleanUp.ts"
@@ -24,7 +28,8 @@ import { keepAwake } from "../programs/background/keepAwake.ts"
 import { notify } from "../programs/background/notify.ts"
 import { sentinel } from "../programs/background/sentinel.ts"
 import * as Operations from "../programs/operations/runs.ts"
-import { builtInHandlers, type StepServices } from "../programs/steps/builtIn.ts"
+import { builtInHandlers } from "../programs/steps/builtIn.ts"
+import type { StepServices } from "../programs/steps/services.ts"
 import type { Backends } from "../services/agent/Backends.ts"
 import type { Dispatcher } from "../services/run/Dispatcher.ts"
 import type { EventStore } from "../services/run/EventStore.ts"
@@ -60,6 +65,10 @@ export const engine = <R = never>(
   )
   const stepServices = Layer.mergeAll(
     GitWorkspaces.layer,
+    GitRemotes.layer,
+    Layer.mock(Jira, {}),
+    Layer.mock(Confluence, {}),
+    Layer.mock(GitHub, {}),
     LocalSandbox.layer(),
     options.backends ?? CliBackends.layer
   ).pipe(Layer.provideMerge(GitCli.layer), Layer.provideMerge(system))
@@ -72,9 +81,10 @@ export const engine = <R = never>(
     ),
     Layer.provideMerge(FiberDispatcher.layer),
     Layer.provideMerge(StoredWorkflows.layer),
-    Layer.provideMerge(Layer.mergeAll(SqliteEventStore.layer(options.db), LocalEventBus.layer, LocalPlanner.layer)),
+    Layer.provideMerge(Layer.merge(LocalEventBus.layer, LocalPlanner.layer)),
     Layer.provideMerge(FileCatalog.layer(options.workflows)),
     Layer.provideMerge(HandlerRegistry.layer<StepServices | R>([...builtInHandlers, ...(options.handlers ?? [])])),
+    Layer.provideMerge(SqliteEventStore.layer(options.db)),
     Layer.provideMerge(stepServices)
   )
 }

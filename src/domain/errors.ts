@@ -1,5 +1,6 @@
 /** The errors that reach users. Each message names the cause and ends with the next step. */
 import { Schema } from "effect"
+import { TrackerFailed } from "./tracker/failure.ts"
 
 const fields = { message: Schema.String }
 
@@ -15,5 +16,5 @@ export class StoreFailed extends Schema.TaggedError<StoreFailed>()("StoreFailed"
 /** The server cannot be started or reached. */
 export class ServerUnavailable extends Schema.TaggedError<ServerUnavailable>()("ServerUnavailable", fields) {}
 
-export const RickError = Schema.Union([Refused, SandboxUnavailable, StoreFailed, ServerUnavailable])
+export const RickError = Schema.Union([Refused, SandboxUnavailable, StoreFailed, ServerUnavailable, TrackerFailed])
 export type RickError = typeof RickError.Type

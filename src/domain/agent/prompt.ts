@@ -7,7 +7,8 @@ import { clip, fenced } from "../text.ts"
 import type { Step } from "../workflow/definition.ts"
 import { SUBJECT_LINE } from "../workspace/commit.ts"
 
-const INPUT_BUDGET = 16_000
+/** Shared by the inputs. What a short one does not need goes to the longer ones. */
+const INPUTS_BUDGET = 120_000
 const FEEDBACK_BUDGET = 24_000
 export const DIFF_BUDGET = 120_000
 
@@ -31,6 +32,10 @@ export interface Brief {
   readonly commands?: ReadonlyArray<string>
   /** For a judge: what it judges. */
   readonly change?: Change | undefined
+  /** Further titled sections, which are quoted as data. */
+  readonly material?: Readonly<Record<string, string>> | undefined
+  /** How to answer, in place of what the step's role says. */
+  readonly format?: string | undefined
 }
 
 // The example is deliberately not a valid verdict, so that an answer that merely repeats the prompt has none.
@@ -115,7 +120,37 @@ const changeSections = ({ ignored, isIncrement, patch, sensitive, stat }: Change
   )
 ]
 
-export const promptFor = ({ change, commands = [], inputs, persona, run, step }: Brief): string => {
+/** The greatest length to which `texts` can be cut and still fit in `budget` together. */
+const share = (texts: ReadonlyArray<string>, budget: number): number => {
+  const lengths = texts.map(({ length }) => length).toSorted((a, b) => a - b)
+  let left = budget
+  for (const [index, length] of lengths.entries()) {
+    const even = Math.floor(left / (lengths.length - index))
+    if (length > even) return even
+    left -= length
+  }
+  return budget
+}
+
+export const promptFor = ({
+  change,
+  commands = [],
+  inputs,
+  material = {},
+  persona,
+  run,
+  step,
+  ...brief
+}: Brief): string => {
+  const quoted = [
+    ...inputs.map(({ step: { id }, text }) => [`From the ${id} step`, text] as const),
+    ...Object.entries(material)
+  ]
+  const budget = share(
+    quoted.map(([, text]) => text),
+    INPUTS_BUDGET
+  )
+  const { language } = run.plan.settings
   const guidance = run.guidance.filter(({ target }) => target === undefined || target === step.id)
   const format = {
     edit: EDIT_FORMAT,
@@ -127,7 +162,12 @@ export const promptFor = ({ change, commands = [], inputs, persona, run, step }:
   return [
     ...section("Your role", persona),
     ...section("The task", fenced(run.plan.prompt)),
-    ...inputs.flatMap((input) => section(`From the ${input.step.id} step`, fenced(clip(input.text, INPUT_BUDGET)))),
+    ...quoted.flatMap(([title, text]) => section(title, text && fenced(clip(text, budget)))),
+    ...section(
+      "Language",
+      language &&
+        `Write whatever people will read in ${language}. Keep the keys and fixed words of the answer's form as they are.`
+    ),
     ...section("Commands you may run", commands.map((command) => `- ${command}`).join("\n")),
     ...(change ? changeSections(change) : []),
     ...(judges
@@ -142,9 +182,8 @@ export const promptFor = ({ change, commands = [], inputs, persona, run, step }:
       "How to answer",
       owesHint(step)
         ? HINT_FORMAT
-        : run.plan.job && step.role === "plain"
-          ? JOB_FORMAT[run.plan.job.access]
-          : format[step.role]
+        : (brief.format ??
+            (run.plan.job && step.role === "plain" ? JOB_FORMAT[run.plan.job.access] : format[step.role]))
     )
   ].join("\n\n")
 }

@@ -11,6 +11,9 @@ import { LogText, StoredText } from "../run/logText.ts"
 import { StartRequest } from "../run/plan.ts"
 import { RunFilter, RunStatus } from "../run/status.ts"
 import { Workflow } from "../workflow/definition.ts"
+import { ConfluenceApi } from "./confluence.ts"
+import { JiraApi } from "./jira.ts"
+import { WaveApi } from "./waves.ts"
 
 const Text = Schema.optional(Schema.String)
 const error = RickError
@@ -98,4 +101,4 @@ export const RunApi = RpcGroup.make(
   Rpc.make("workflows", { payload: { project: Text }, success: Schema.Array(CatalogEntry), error }),
   Rpc.make("workflow", { payload: { dag: Schema.String, project: Text }, success: Workflow, error }),
   Rpc.make("validate", { payload: { file: Schema.String, project: Text }, success: Workflow, error })
-)
+).merge(JiraApi, ConfluenceApi, WaveApi)

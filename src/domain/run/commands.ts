@@ -5,7 +5,9 @@ import type { Hint } from "../review/hint.ts"
 import type { Dispute } from "../review/ledger.ts"
 import type { Verdict } from "../review/verdict.ts"
 import type { RunSettings } from "../settings/settings.ts"
+import type { Destination, Publication } from "../tracker/subject.ts"
 import type { Step } from "../workflow/definition.ts"
+import type { Repository } from "./plan.ts"
 import type { Wait } from "./run.ts"
 
 const Text = Schema.optional(Schema.String)
@@ -17,6 +19,7 @@ export const Control = Schema.Union([
   Schema.Struct({ type: Schema.Literal("retry"), from: Text, backend: Text }),
   Schema.Struct({ type: Schema.Literal("override"), reason: Schema.String, step: Text }),
   Schema.Struct({ type: Schema.Literal("guide"), content: Schema.String, target: Text, resume: Schema.Boolean }),
+  Schema.Struct({ type: Schema.Literal("publish"), title: Text, draft: Schema.optional(Schema.Boolean) }),
   Schema.Struct({ type: Schema.Literal("approve"), step: Text, guidance: Text }),
   Schema.Struct({ type: Schema.Literal("reject"), step: Text, action: Schema.Literals(["skip", "fail"]), reason: Text })
 ])
@@ -28,6 +31,16 @@ export interface Addition {
   readonly before: ReadonlyArray<string>
 }
 
+export interface Skip {
+  readonly steps: ReadonlyArray<string>
+  readonly reason: string
+}
+
+export interface Rebase {
+  readonly repo: Repository
+  readonly tree: string
+}
+
 export interface Completion {
   readonly type: "completed"
   readonly summary: string
@@ -36,6 +49,9 @@ export interface Completion {
   readonly tree?: string | undefined
   readonly workspace?: string | undefined
   readonly commit?: { readonly branch: string; readonly commit: string } | undefined
+  readonly published?: Publication | undefined
+  readonly rebase?: Rebase | undefined
+  readonly skip?: Skip | undefined
   readonly add?: Addition | undefined
   readonly disputes?: ReadonlyArray<Dispute> | undefined
 }
@@ -67,6 +83,8 @@ export interface Present {
   readonly settings?: RunSettings | undefined
   /** What is in the workspace. */
   readonly tree?: string | undefined
+  /** For `publish`. */
+  readonly destination?: Destination | undefined
 }
 
 export type Command =

@@ -2,6 +2,7 @@
 import { Equal, Result } from "effect"
 import { shortId, suggest } from "../text.ts"
 import { upstream } from "../workflow/graph.ts"
+import { PUBLISHER, publisherAfter } from "../workflow/publishing.ts"
 import { spentBudget } from "./budget.ts"
 import type { Control, Present } from "./commands.ts"
 import type { Fact } from "./events.ts"
@@ -125,6 +126,36 @@ const answer = (run: Run, command: Extract<Control, { type: "approve" | "reject"
   return Result.map(advice, (facts) => [...facts, approved, RESUMED])
 }
 
+export const canPublish = (run: Run): boolean =>
+  run.status === "completed" &&
+  run.commit !== undefined &&
+  run.published?.pr_url === undefined &&
+  run.plan.subject?.kind !== "pull"
+
+/** A completed run goes on for one more step. */
+const publish = (run: Run, { destination }: Present): Decision => {
+  if (
+    run.published?.pr_url !== undefined ||
+    run.plan.subject?.kind === "pull" ||
+    (isActive(run) && run.plan.destination?.pull)
+  )
+    return Result.succeed([])
+  if (!canPublish(run) || destination === undefined) {
+    return Result.fail(
+      `Only a completed run's commit can be published, and run ${shortId(run.id)} ${run.status === "completed" ? "made none" : `is ${run.status}`}.`
+    )
+  }
+  const step = publisherAfter(
+    stepOf(run, PUBLISHER) ? "pull-request" : PUBLISHER,
+    run.steps.map(({ id }) => id)
+  )
+  return Result.succeed([
+    { type: "publish.requested", payload: { destination } },
+    { type: "steps.added", payload: { steps: [step], before: [], depth: 1 } },
+    RESUMED
+  ])
+}
+
 export const control = (run: Run, command: Control & Present): Decision => {
   const id = shortId(run.id)
 
@@ -133,6 +164,7 @@ export const control = (run: Run, command: Control & Present): Decision => {
       ? retry(run, command)
       : Result.fail(`Run ${id} is ${run.status}. Only a failed or cancelled run can be retried.`)
   }
+  if (command.type === "publish") return publish(run, command)
   if (command.type === "cancel" && run.status === "cancelled") return Result.succeed([])
   if (isOver(run)) {
     const next = canRetry(run) ? `Continue it with \`rick retry ${id}\`.` : "Start a new one with `rick run`."

@@ -5,8 +5,9 @@ import { Hint } from "../review/hint.ts"
 import { Dispute } from "../review/ledger.ts"
 import { Judgement } from "../review/verdict.ts"
 import { RunSettings } from "../settings/settings.ts"
+import { Destination, Publication } from "../tracker/subject.ts"
 import { Step } from "../workflow/definition.ts"
-import { Plan } from "./plan.ts"
+import { Plan, Repository } from "./plan.ts"
 
 export const SCHEMA_VERSION = 1
 
@@ -56,6 +57,8 @@ export const RunEvent = Schema.Union([
   event("budget.granted", {}),
   event("steps.added", { steps: Schema.Array(Step), before: Steps, depth: Schema.Int }),
 
+  event("steps.skipped", { steps: Steps, reason: Text }),
+
   event("persona.started", { ...attempt, backend: Schema.optional(Text) }),
   event("persona.hinted", { ...ended, summary: Text }),
   event("persona.completed", { ...ended, summary: Text }),
@@ -79,6 +82,9 @@ export const RunEvent = Schema.Union([
   event("review.waived", { persona: Text, reason: Text }),
   event("feedback.generated", { round: Schema.Int, targets: Steps, voided: Steps, failures: Schema.Array(Judgement) }),
   event("commit.created", { branch: Text, commit: Text, tree: Text }),
+  event("publish.requested", { destination: Destination }),
+  event("base.moved", { repo: Repository, tree: Text }),
+  event("commit.published", Publication.fields),
 
   event("hint.emitted", { persona: Text, tree: Schema.NullOr(Text), hint: Schema.optional(Hint) }),
   event("hint.approved", { persona: Text, tree: Schema.NullOr(Text) }),

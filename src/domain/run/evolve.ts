@@ -124,6 +124,9 @@ const changeFor = (run: Run, event: RunEvent): Change => {
       return { steps: guardCommit([...held, ...steps.map((step) => pending(step, depth))]) }
     }
 
+    case "steps.skipped":
+      return changeSteps(run, event.payload.steps, () => ({ status: "skipped", summary: event.payload.reason }))
+
     case "persona.started": {
       const { attempt, backend, persona, round } = event.payload
       const fresh = { started_at: event.timestamp, ended_at: undefined, summary: undefined, wait: undefined }
@@ -275,6 +278,15 @@ const changeFor = (run: Run, event: RunEvent): Change => {
     }
     case "commit.created":
       return { commit: { branch: event.payload.branch, commit: event.payload.commit } }
+
+    case "publish.requested":
+      return { plan: { ...run.plan, destination: event.payload.destination }, cleaned: false }
+    case "base.moved": {
+      const { repo, tree } = event.payload
+      return { plan: { ...run.plan, repo }, tree, leftover: undefined, commit: undefined, superseded: run.commit }
+    }
+    case "commit.published":
+      return { published: event.payload }
 
     case "hint.emitted":
       return changeSteps(run, [event.payload.persona], () => ({ intention: event.payload.hint }))

@@ -4,8 +4,9 @@ import type { Hint } from "../review/hint.ts"
 import { identify, isStanding } from "../review/ledger.ts"
 import { failing, type Verdict } from "../review/verdict.ts"
 import { headline, shortId } from "../text.ts"
+import { downstream } from "../workflow/graph.ts"
 import { addSteps } from "./addSteps.ts"
-import type { Completion, Outcome } from "./commands.ts"
+import type { Completion, Outcome, Rebase, Skip } from "./commands.ts"
 import type { Fact } from "./events.ts"
 import { endOf, interrupted, limitReason } from "./facts.ts"
 import { adopt } from "./revisit.ts"
@@ -38,8 +39,35 @@ const verdictOf = (run: Run, step: StepState, { tree = run.tree, verdict }: Comp
   return idle ? failing("Nothing was changed", NO_CHANGE) : undefined
 }
 
+/** Conflicts are feedback for the editor. Otherwise the judges look again. */
+const rebased = (run: Run, step: StepState, rebase: Rebase, { summary, verdict }: Completion): ReadonlyArray<Fact> => {
+  const moved: Fact = { type: "base.moved", payload: rebase }
+  if (verdict === undefined) {
+    return isAtLimit(run)
+      ? blocked(run, step, "limit", limitReason(run, "The remote moved again", "resume"))
+      : [moved, ...adopt(run, rebase.tree, step)]
+  }
+  return [
+    moved,
+    { type: "verdict.rendered", payload: { persona: step.id, round: step.round, tree: rebase.tree, ...verdict } },
+    { type: "persona.completed", payload: { ...endOf(step), summary } }
+  ]
+}
+
+const maySkip = (run: Run, by: StepState, { steps }: Skip): boolean => {
+  const later = downstream(run.steps, [by.id])
+  const [skipped, kept] = [true, false].map((isIn) => run.steps.filter(({ id }) => steps.includes(id) === isIn))
+  return (
+    steps.every((id) => later.has(id)) &&
+    !(skipped?.some(({ role }) => role === "judge") && kept?.some(({ role }) => role === "commit"))
+  )
+}
+
 const completed = (run: Run, step: StepState, result: Completion): ReadonlyArray<Fact> => {
-  const { add, commit, tree = run.tree, workspace } = result
+  const { add, commit, published, rebase, skip, tree = run.tree, workspace } = result
+  if (rebase) return rebased(run, step, rebase, result)
+  if (skip && !maySkip(run, step, skip))
+    return [failed(step, "A step may skip only later steps, and no judge unless it skips the commit.")]
   if ((step.role === "judge" || step.role === "commit") && tree !== undefined && tree !== run.tree) {
     // The files changed outside an editing step, by hand or by a commit hook.
     return isAtLimit(run)
@@ -55,6 +83,8 @@ const completed = (run: Run, step: StepState, result: Completion): ReadonlyArray
   if (Result.isFailure(added)) return [failed(step, added.failure)]
 
   const facts: Array<Fact> = [...added.success]
+  if (skip) facts.push({ type: "steps.skipped", payload: skip })
+  if (published) facts.push({ type: "commit.published", payload: published })
   if (tree !== undefined) {
     if (workspace !== undefined && run.workspace === undefined) {
       facts.push({ type: "workspace.ready", payload: { path: workspace, tree } })

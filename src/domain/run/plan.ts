@@ -1,6 +1,7 @@
 /** What a caller asks for, and what a run pins when it starts. */
 import { Schema } from "effect"
 import { RunSettings } from "../settings/settings.ts"
+import { Destination, Subject } from "../tracker/subject.ts"
 import { Workflow } from "../workflow/definition.ts"
 import { Job } from "../workflow/jobs.ts"
 
@@ -18,6 +19,8 @@ export const StartRequest = Schema.Struct({
   repo: Text,
   ticket: Text,
   source: Text,
+  /** A pull request of the repository. */
+  pr_number: Schema.optional(Schema.Int),
   base: Text,
   branch: Text,
   backend: Text,
@@ -42,7 +45,11 @@ export const Repository = Schema.Struct({
   /** The git directory that all of its worktrees share. */
   git_dir: Schema.String,
   base: Schema.String,
-  base_tree: Schema.String
+  base_tree: Schema.String,
+  /** The commit is a merge, and this is its second parent. */
+  merges: Text,
+  /** Files in which bringing in the remote's commits left conflicts. */
+  conflicts: Schema.optional(Schema.Array(Schema.String))
 })
 export type Repository = typeof Repository.Type
 
@@ -52,6 +59,11 @@ export const Plan = Schema.Struct({
   settings: RunSettings,
   /** Absent when no step works on a repository. */
   repo: Schema.optional(Repository),
+  /** The branch or other ref that the base was taken from, where the caller chose it or had it checked out. */
+  base_ref: Text,
+  subject: Schema.optional(Subject),
+  /** Absent when the commit stays local. */
+  destination: Schema.optional(Destination),
   ticket: Text,
   source: Text,
   branch: Text,

@@ -4,6 +4,7 @@ import type { Usage } from "../agent/usage.ts"
 import type { Hint } from "../review/hint.ts"
 import type { Ledger } from "../review/ledger.ts"
 import type { Judgement } from "../review/verdict.ts"
+import type { Publication } from "../tracker/subject.ts"
 import type { Step } from "../workflow/definition.ts"
 import type { Spend } from "./budget.ts"
 import type { PauseKind } from "./events.ts"
@@ -78,6 +79,9 @@ export interface Run {
   /** The git tree under work: what judges judge and the committer commits. */
   readonly tree?: string | undefined
   readonly commit?: { readonly branch: string; readonly commit: string } | undefined
+  /** The commit that it made before its base moved. The next one takes over its branch. */
+  readonly superseded?: Run["commit"]
+  readonly published?: Publication | undefined
   /** Every failing verdict that became feedback, oldest first. */
   readonly feedback: ReadonlyArray<Judgement>
   readonly findings: Ledger

@@ -1,6 +1,7 @@
 /** What follows from a run's state with no one asking: its end, a round of feedback, or a pause. */
 import { shortId } from "../text.ts"
 import { downstream, upstream } from "../workflow/graph.ts"
+import { PUBLISHER } from "../workflow/publishing.ts"
 import { usesAgent } from "./admit.ts"
 import { spentBudget } from "./budget.ts"
 import { whyCircling, whyStuck } from "./convergence.ts"
@@ -9,11 +10,11 @@ import { failRun, limitReason } from "./facts.ts"
 import { needsApproval, unblocked } from "./ready.ts"
 import { isActive, isAtLimit, isDone, isOver, type Run, type StepState, stepsThatAre } from "./run.ts"
 
-/** Who answers a step's failing verdict. An editor answers its own, and the last editor answers the committer's. */
+/** Who answers a step's failing verdict. An editor answers its own, and the last editor answers the committer's and the publisher's. */
 export const targetOf = (run: Run, step: StepState): string | undefined => {
   if (step.feedback_to !== undefined) return step.feedback_to
   if (step.role === "edit") return step.id
-  if (step.role !== "commit") return undefined
+  if (step.role !== "commit" && step.uses !== PUBLISHER) return undefined
   const editors = run.steps.filter(({ role }) => role === "edit")
   return editors.find(({ id }) => {
     const earlier = upstream(run.steps, id)

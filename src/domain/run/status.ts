@@ -102,7 +102,9 @@ const notesOf = (run: Run): ReadonlyArray<string> => [
           : `${run.plan.branch} is checked out or has moved, so the commit is on a new branch. Follow up this run to build on it.`
       ]
     : []),
-  ...stepsThatAre(run, "skipped").map((step) => `${step.id} was skipped: ${step.summary}`),
+  ...[...Map.groupBy(stepsThatAre(run, "skipped"), ({ summary }) => summary)].map(
+    ([why, steps]) => `${steps.map(({ id }) => id).join(", ")} ${steps.length === 1 ? "was" : "were"} skipped: ${why}`
+  ),
   ...denials(run)
 ]
 
@@ -144,9 +146,9 @@ export const statusOf = (run: Run): RunStatus => ({
   base: run.plan.repo?.base ?? null,
   workspace: run.cleaned ? null : (run.workspace ?? null),
   tree: run.tree ?? null,
-  branch: run.commit?.branch ?? null,
+  branch: run.published?.branch ?? run.commit?.branch ?? null,
   commit: run.commit?.commit ?? null,
-  pr_url: null,
+  pr_url: run.published?.pr_url ?? (run.plan.subject?.kind === "pull" ? run.plan.subject.url : null),
   round: run.round,
   steps: run.steps.map(viewOf),
   findings: findingsOf(run),

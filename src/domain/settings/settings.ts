@@ -1,25 +1,8 @@
 /** `config.yaml` as users write it, and the settings that a run pins. */
-import { Schema, SchemaTransformation } from "effect"
-
-const UNITS: Readonly<Record<string, number>> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 }
-const DURATION =
-  /^(?=.*[1-9])(\d+(?:\.\d+)?) ?(ms|s(?=(?:ec|econds?)?$)|m(?=(?:in|inutes?)?$)|h(?=(?:ours?)?$))[a-z]*$/i
-const expected = "a duration such as 90s, 30m or 2h"
-
-const Milliseconds = Schema.String.annotate({ expected })
-  .check(Schema.isPattern(DURATION, { expected }))
-  .pipe(
-    Schema.decodeTo(
-      Schema.Finite,
-      SchemaTransformation.transform({
-        decode: (text) => {
-          const [, amount, unit = ""] = DURATION.exec(text) ?? []
-          return Number(amount) * (UNITS[unit.toLowerCase()] ?? 1)
-        },
-        encode: (millis) => `${millis}ms`
-      })
-    )
-  )
+import { Schema } from "effect"
+import { Milliseconds } from "./duration.ts"
+import { ConfluenceSettings, Formats, JiraSettings, Publish } from "./trackers.ts"
+import { Triggers } from "./triggers.ts"
 
 const Words = Schema.Array(Schema.String)
 const List = Schema.optionalKey(Schema.ArrayEnsure(Schema.String))
@@ -67,7 +50,12 @@ export const SettingsFile = Schema.Struct({
       serial: Schema.optionalKey(Schema.Boolean)
     })
   ),
-  publish: Schema.optionalKey(Schema.Literal("none")),
+  publish: Schema.optionalKey(Publish),
+  formats: Schema.optionalKey(Formats),
+  language: Text,
+  jira: Schema.optionalKey(JiraSettings),
+  confluence: Schema.optionalKey(ConfluenceSettings),
+  triggers: Schema.optionalKey(Triggers),
   max_iterations: Schema.optionalKey(Schema.Natural),
   width: Schema.optionalKey(Schema.Int.check(Schema.isGreaterThan(0))),
   timeouts: Schema.optionalKey(
@@ -108,6 +96,11 @@ export const RunSettings = Schema.Struct({
   allow: Words,
   sandbox: SandboxChoice,
   gate: Grants,
+  publish: Schema.optional(Publish),
+  formats: Schema.optional(Formats),
+  language: Schema.optional(Schema.String),
+  jira: Schema.optional(JiraSettings),
+  confluence: Schema.optional(ConfluenceSettings),
   max_iterations: Schema.Int,
   width: Schema.Int,
   timeouts: Schema.Struct({ step: Schema.Finite, idle: Schema.Finite, check: Schema.Finite, stall: Schema.Finite })
@@ -131,6 +124,11 @@ export const mergeSettings = (path: string, user: SettingsFile, project: Setting
     allow: file.allow ?? [],
     sandbox: file.sandbox ?? "auto",
     gate: { ports: [], env: [], read: [], write: [], serial: false, ...user.gate, ...project.gate },
+    publish: file.publish,
+    formats: file.formats && { ...user.formats, ...project.formats },
+    language: file.language,
+    jira: file.jira && { ...user.jira, ...project.jira },
+    confluence: file.confluence,
     max_iterations: file.max_iterations ?? 3,
     width: file.width ?? 4,
     timeouts: {

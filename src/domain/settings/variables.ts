@@ -13,8 +13,9 @@ export const HOST =
 export const PACKAGE_MANAGERS =
   /^(npm_config_(registry|cafile|userconfig|cache|offline)|NPM_CONFIG_\w+|NPM_TOKEN|(YARN|PNPM|COREPACK|PIP|UV|POETRY|CARGO)_\w+|GO(PROXY|PRIVATE|NOSUMDB|SUMDB)|SSH_AUTH_SOCK)$/
 
-/** Identity, configuration and signing. Variables that point git at another repository are not among them. */
-export const GIT = /^(GIT_(AUTHOR|COMMITTER)_(NAME|EMAIL)|GIT_CONFIG_\w+|GIT_EXEC_PATH|EMAIL|GNUPGHOME|SSH_AUTH_SOCK)$/
+/** Identity, configuration, signing and reaching a remote. Variables that point git at another repository are not among them. */
+export const GIT =
+  /^(GIT_(AUTHOR|COMMITTER)_(NAME|EMAIL)|GIT_CONFIG_\w+|GIT_EXEC_PATH|GIT_SSH(_COMMAND|_VARIANT)?|GIT_ASKPASS|DBUS_SESSION_BUS_ADDRESS|GH_CONFIG_DIR|EMAIL|GNUPGHOME|SSH_AUTH_SOCK)$/
 
 export const matching = (variables: Variables, ...patterns: ReadonlyArray<RegExp>): Variables =>
   Object.fromEntries(Object.entries(variables).filter(([name]) => patterns.some((pattern) => pattern.test(name))))

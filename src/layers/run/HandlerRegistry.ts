@@ -12,9 +12,10 @@ export const layer = <R>(handlers: ReadonlyArray<Handler<R>>): Layer.Layer<Handl
         Effect.flatMap(Effect.scope, (scope) =>
           Effect.provideContext(effect, Context.add(services, Scope.Scope, scope))
         )
-      const bind = ({ hint, prepare, run, ...traits }: Handler<R>): Handler => ({
+      const bind = ({ hint, preflight, prepare, run, ...traits }: Handler<R>): Handler => ({
         ...traits,
         prepare: prepare && ((plan, step) => Effect.provideContext(prepare(plan, step), services)),
+        preflight: preflight && ((plan, step) => Effect.provideContext(preflight(plan, step), services)),
         hint: hint && ((context) => inStep(hint(context))),
         run: (context) => inStep(run(context))
       })

@@ -4,6 +4,7 @@ import { randomUUID } from "node:crypto"
 import { redact } from "../../domain/capture/redact.ts"
 import { Refused, type RickError, StoreFailed } from "../../domain/errors.ts"
 import type { Command, Control } from "../../domain/run/commands.ts"
+import { canPublish } from "../../domain/run/control.ts"
 import { decide, type Decision, request } from "../../domain/run/decide.ts"
 import type { RunEvent } from "../../domain/run/events.ts"
 import { replay } from "../../domain/run/evolve.ts"
@@ -112,6 +113,16 @@ const make = Effect.gen(function* () {
           message: "The run is complete, so guidance starts a follow-up for all its steps. Name no step."
         })
       return yield* begin(planner.followUp(run, command.content), commandId)
+    }
+    if (command.type === "publish" && canPublish(run)) {
+      const found = yield* planner.pullRequest(run)
+      const destination = found?.pull && {
+        ...found,
+        pull: { ...found.pull, title: command.title && redact(command.title), draft: command.draft ?? true }
+      }
+      return statusOf(
+        yield* transact(id, { source: "operator", id: commandId, commands: [{ ...command, destination }] })
+      )
     }
     const present = letsItGoOn(run, command)
       ? yield* planner.refresh(run, command.type === "retry" ? command.backend : undefined)

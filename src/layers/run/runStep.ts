@@ -4,6 +4,7 @@ import { redact } from "../../domain/capture/redact.ts"
 import type { Outcome } from "../../domain/run/commands.ts"
 import { owesHint } from "../../domain/run/ready.ts"
 import { clip, headline, shortId } from "../../domain/text.ts"
+import { TrackerFailed } from "../../domain/tracker/failure.ts"
 import { resolveStep } from "../../domain/workflow/resolve.ts"
 import {
   type Handlers,
@@ -40,7 +41,15 @@ const completed = (handlers: Handlers["Service"], { add, output, summary, ...res
   return { outcome: { type: "completed", ...rest, summary: summarize(summary ?? output ?? ""), add: addition }, output }
 }
 
-const stopped = ({ run, step }: StepContext, error: StepError): Ending => {
+const consequenceOf = ({ kind, message, until }: TrackerFailed): StepError => {
+  if (until !== undefined) return new StepWaits({ message, until })
+  return kind === "auth"
+    ? new NeedsPerson({ message })
+    : new StepFailed({ message, transient: kind === "transient" || kind === "conflict" })
+}
+
+const stopped = ({ run, step }: StepContext, cause: StepError): Ending => {
+  const error = cause instanceof TrackerFailed ? consequenceOf(cause) : cause
   if (error instanceof StepWaits) {
     const until = new Date(error.until).toISOString()
     return { outcome: { type: "waiting", wait: { reason: error.message, until, backend: error.backend } } }

@@ -1,7 +1,7 @@
 /** The operations, sent to the server. It is looked up for every call, since it may have moved or gone since the last. */
 import { Effect, Layer, Schedule, Stream } from "effect"
 import { HttpClient, HttpClientRequest } from "effect/http"
-import { RpcClient, type RpcClientError, RpcSerialization } from "effect/rpc"
+import { RpcClient, type RpcClientError, RpcSchema, RpcSerialization } from "effect/rpc"
 import { randomUUID } from "node:crypto"
 import { RunApi } from "../../domain/api/runs.ts"
 import { type RickError, ServerUnavailable } from "../../domain/errors.ts"
@@ -16,6 +16,9 @@ const explain = (error: Failure): RickError =>
         message: `The connection to the server failed (${error.message}). Try again, or restart it with \`rick stop\`.`
       })
     : error
+
+/** The client and `Api` both derive from `RunApi`, so they agree on every operation's types. */
+const untyped = <A>(client: object, name: string): ((payload: object) => A) => Reflect.get(client, name)
 
 const make = Effect.gen(function* () {
   const daemon = yield* Daemon
@@ -50,32 +53,21 @@ const make = Effect.gen(function* () {
       Effect.mapError(explain)
     )
 
-  const identified = <P extends { readonly command_id?: string | undefined }>(payload: P): Effect.Effect<P> =>
-    Effect.sync(() => ({ ...payload, command_id: payload.command_id ?? randomUUID() }))
-
-  return Api.of({
-    start: (payload) => Effect.flatMap(identified(payload), (command) => call((client) => client.start(command))),
-    control: (payload) => Effect.flatMap(identified(payload), (command) => call((client) => client.control(command))),
-    watch: (payload) => Stream.mapError(Stream.unwrap(Effect.map(connect, (client) => client.watch(payload))), explain),
-    tail: (payload) => Stream.mapError(Stream.unwrap(Effect.map(connect, (client) => client.tail(payload))), explain),
-    revisions: (payload) => call((client) => client.revisions(payload)),
-    status: (payload) => call((client) => client.status(payload)),
-    list: (payload) => call((client) => client.list(payload)),
-    timeline: (payload) => call((client) => client.timeline(payload)),
-    tokens: (payload) => call((client) => client.tokens(payload)),
-    verdicts: (payload) => call((client) => client.verdicts(payload)),
-    events: (payload) => call((client) => client.events(payload)),
-    logs: (payload) => call((client) => client.logs(payload)),
-    diff: (payload) => call((client) => client.diff(payload)),
-    workspaces: (payload) => call((client) => client.workspaces(payload)),
-    cleanup: (payload) => call((client) => client.cleanup(payload)),
-    deadLetters: (payload) => call((client) => client.deadLetters(payload)),
-    replay: (payload) => call((client) => client.replay(payload)),
-    backends: (payload) => call((client) => client.backends(payload)),
-    workflows: (payload) => call((client) => client.workflows(payload)),
-    workflow: (payload) => call((client) => client.workflow(payload)),
-    validate: (payload) => call((client) => client.validate(payload))
+  const operations = [...RunApi.requests].map(([name, rpc]) => {
+    const isCommand = "command_id" in rpc.payloadSchema.fields
+    const stream = (payload: object): Stream.Stream<unknown, RickError> =>
+      Stream.mapError(
+        Stream.unwrap(Effect.map(connect, (client) => untyped<Stream.Stream<unknown, Failure>>(client, name)(payload))),
+        explain
+      )
+    const effect = (payload: { readonly command_id?: string }): Effect.Effect<unknown, RickError> =>
+      Effect.suspend(() => {
+        const sent = isCommand ? { ...payload, command_id: payload.command_id ?? randomUUID() } : payload
+        return call((client) => untyped<Effect.Effect<unknown, Failure>>(client, name)(sent))
+      })
+    return [name, RpcSchema.isStreamSchema(rpc.successSchema) ? stream : effect]
   })
+  return Api.of(Object.fromEntries(operations))
 })
 
 export const layer: Layer.Layer<Api, never, Daemon | HttpClient.HttpClient> = Layer.effect(Api, make)

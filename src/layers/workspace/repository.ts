@@ -20,16 +20,36 @@ export interface Whereabouts {
   readonly reposPath: string | undefined
 }
 
+const expanded = (path: string, userHome: string): string => path.replace(/^~(?=\/|$)/, () => userHome)
+
+const rootsOf = ({ reposPath = "", userHome }: Whereabouts): ReadonlyArray<string> =>
+  reposPath
+    .split(delimiter)
+    .filter(Boolean)
+    .map((root) => expanded(root, userHome))
+
+/** The repositories of that name under `RICK_REPOS_PATH`. The name comes from a ticket, so it cannot lead anywhere else. */
+export const reposUnder = (where: Whereabouts, name: string): ReadonlyArray<string> =>
+  /^[.~/]|\/\.|\0/.test(name)
+    ? []
+    : rootsOf(where).flatMap(
+        (root) =>
+          [name, name.toLowerCase()]
+            .map((each) => resolve(root, each))
+            .find((path) => existsSync(resolve(path, ".git"))) ?? []
+      )
+
 /** `repo` is a path, or the name of a directory under `RICK_REPOS_PATH`. */
 export const findCheckout = Effect.fnUntraced(function* (
   git: Git["Service"],
   repo: string,
-  { cwd, reposPath, userHome }: Whereabouts
+  where: Whereabouts
 ): Effect.fn.Return<Checkout, Refused> {
-  const expand = (path: string): string => path.replace(/^~(?=\/|$)/, () => userHome)
-  const roots = (reposPath ?? "").split(delimiter).filter(Boolean).map(expand)
+  const { cwd, userHome } = where
   // A bare name means the repository of that name, even where the current one has a folder called the same.
-  const places = (/^[.~/]/.test(repo) ? [cwd] : [...roots, cwd]).map((root) => resolve(root, expand(repo)))
+  const places = (/^[.~/]/.test(repo) ? [cwd] : [...rootsOf(where), cwd]).map((root) =>
+    resolve(root, expanded(repo, userHome))
+  )
   const directory = places.find((place) => existsSync(place) && statSync(place).isDirectory())
   if (directory === undefined) {
     return yield* new Refused({

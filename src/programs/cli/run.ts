@@ -1,6 +1,6 @@
 /** `rick run` and `rick wait`. */
 import { Console, Effect, FileSystem, Stdio, Stream } from "effect"
-import { Argument, Command, Prompt } from "effect/cli"
+import { Argument, Command, Flag, Prompt } from "effect/cli"
 import { join } from "node:path"
 import { Refused, type SandboxUnavailable } from "../../domain/errors.ts"
 import { shortId } from "../../domain/text.ts"
@@ -44,14 +44,22 @@ export const run = Command.make(
   "run",
   {
     words: Argument.String("prompt").pipe(
-      Argument.withDescription("The task, or - to read it from stdin"),
+      Argument.withDescription("The task, a ticket or URL, or - to read the task from stdin"),
       Argument.variadic()
     ),
-    dag: option("dag", "ID", "The workflow (default: workspace-dev)"),
+    dag: option("dag", "ID", "The workflow (default: workspace-dev, or jira-dev or github-dev for a ticket)"),
     repo: option("repo", "PATH", "The repository's path, or its name under RICK_REPOS_PATH (default: the current one)"),
-    ticket: option("ticket", "KEY", "A ticket key, for the branch name, the commit and `rick find`"),
-    source: option("source", "TEXT", "Where the task came from, for `rick find`"),
-    base: option("base", "REF", "The commit to start from (default: HEAD)"),
+    ticket: option("ticket", "KEY", "A Jira ticket's key or URL"),
+    source: option("source", "TEXT", "owner/repo#7, confluence:ID, or the URL of an issue, pull request or page"),
+    pr_number: Flag.Int("pr").pipe(
+      Flag.withDescription("The number of one of the repository's pull requests"),
+      Flag.withDefault(undefined)
+    ),
+    base: option(
+      "base",
+      "REF",
+      "The commit to start from (default: HEAD, or for a ticket the remote's default branch)"
+    ),
     branch: option("branch", "NAME", "The name of the new branch"),
     backend: option("backend", "NAME", "The agent backend"),
     detach: toggle("detach", "Print the run's id and return")
@@ -77,6 +85,8 @@ export const run = Command.make(
   Command.withShortDescription("Start a run and follow it"),
   Command.withExamples([
     { command: 'rick run "Make parseDate accept two-digit years"' },
+    { command: "rick run SHOP-12" },
+    { command: "rick run --dag pr-review --pr 7" },
     { command: "rick run - --dag develop-only --detach < task.md" }
   ])
 )

@@ -16,7 +16,10 @@ import { EventStore } from "../../services/run/EventStore.ts"
 import { Workflows } from "../../services/run/Workflows.ts"
 import { Api, type Operations } from "../../services/system/Api.ts"
 import { Git } from "../../services/workspace/Git.ts"
-import { makeUpkeep, type UpkeepServices } from "./upkeep.ts"
+import { confluenceOperations } from "./confluence.ts"
+import { jiraOperations } from "./jira.ts"
+import { makeUpkeep } from "./upkeep.ts"
+import { waveOperations } from "./waves.ts"
 
 /** How often a watcher hears what running steps are doing. */
 const ACTIVITY_INTERVAL = "250 millis"
@@ -154,6 +157,9 @@ const make = Effect.gen(function* () {
 
   return Api.of({
     ...(yield* makeUpkeep(rootOf)),
+    ...(yield* jiraOperations),
+    ...(yield* confluenceOperations),
+    ...(yield* waveOperations),
     start: ({ command_id, request }) => Effect.andThen(checkId(command_id), workflows.start(request, command_id)),
     control: ({ command_id, control, id }) =>
       Effect.flatMap(Effect.andThen(checkId(command_id), resolve(id)), (run) =>
@@ -180,5 +186,4 @@ const make = Effect.gen(function* () {
   })
 })
 
-export const layer: Layer.Layer<Api, never, Workflows | EventStore | EventBus | Dispatcher | Catalog | UpkeepServices> =
-  Layer.effect(Api, make)
+export const layer: Layer.Layer<Api, never, Effect.Services<typeof make>> = Layer.effect(Api, make)

@@ -13,7 +13,7 @@ import { Environment } from "../../services/system/Environment.ts"
 import { Settings } from "../../services/system/Settings.ts"
 import { cleanUp, type CleanUpServices } from "../background/cleanUp.ts"
 
-export type UpkeepServices = CleanUpServices | FileSystem.FileSystem | Subscribers | Backends | Settings | Environment
+type UpkeepServices = CleanUpServices | FileSystem.FileSystem | Subscribers | Backends | Settings | Environment
 
 const UNNAMED = "It was set up on request and may be in use, so it goes only when it is named."
 

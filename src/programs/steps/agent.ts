@@ -55,9 +55,9 @@ const consequence = (backend: string, { kind, message, resetsAt }: AgentFailed, 
 }
 
 /** Only an agent that is given `commands` may edit. */
-export interface Question extends Pick<Brief, "change" | "commands"> {
+export interface Question extends Pick<Brief, "change" | "commands" | "material" | "format"> {
   /** Added at the end of the prompt. */
-  readonly reminder?: string
+  readonly reminder?: string | undefined
 }
 
 export interface Answer {

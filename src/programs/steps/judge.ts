@@ -21,7 +21,7 @@ type Services = AgentServices | Workspaces | Git
 /** A larger file is only named in the diff, as a binary one is. */
 const LARGEST_SHOWN = "2m"
 
-const changeIn = Effect.fnUntraced(function* (
+export const changeIn = Effect.fnUntraced(function* (
   site: Workplace,
   judged: string | undefined
 ): Effect.fn.Return<Change, StepError, Git | Workspaces> {

@@ -6,16 +6,19 @@ import { count, result, text } from "./parameters.ts"
 
 export const RunWorkflow = Tool.make("rick_run_workflow", {
   description:
-    "Start a run that takes a coding task through development, review and tests to a commit on a new branch. " +
-    "It works in its own worktree, from the last commit. Returns workflow_id at once; follow it with rick_workflow_inspect.",
+    "Start a run that takes a prompt, ticket or pull request through development, review and tests, in its own worktree. " +
+    "Returns workflow_id at once; follow it with rick_workflow_inspect.",
   parameters: Schema.Struct({
     prompt: text("The task, complete enough for someone who has not seen this conversation"),
-    dag: text("The workflow: workspace-dev (default), develop-only (no QA or tests), or the project's own"),
+    dag: text(
+      "For a prompt: workspace-dev (default), develop-only, task-creator. Ticket: jira-dev (default), jira-qa-steps. Issue: github-dev (default). PR: pr-review, pr-feedback, ci-fix. Page: plan-btu, plan-jira"
+    ),
     repo: text("The repository's absolute path, or its name under RICK_REPOS_PATH. Default: the current project"),
-    ticket: text("A ticket key, for the branch name, the commit and finding the run"),
-    source: text("Where the task came from, for finding the run"),
+    ticket: text("A Jira key or URL"),
+    source: text("owner/repo#7, confluence:ID, or the URL of an issue, PR or page"),
+    pr_number: count(1, Number.MAX_SAFE_INTEGER, "A pull request of the repository"),
     branch: text("The name of the new branch"),
-    base: text("The branch, tag or commit to start from. Default: HEAD"),
+    base: text("The branch, tag or commit to start from. Default: HEAD, or for a ticket the default branch"),
     backend: text("The agent backend")
   }),
   ...result

@@ -4,12 +4,15 @@ import { Toolkit } from "effect/ai"
 import type { Caller } from "../../domain/api/runs.ts"
 import type { MemoryApi } from "../../services/memory/MemoryApi.ts"
 import type { Api } from "../../services/system/Api.ts"
+import { confluenceToolHandlers, ConfluenceTools } from "./confluenceTools.ts"
+import { jiraToolHandlers, JiraTools } from "./jiraTools.ts"
 import { runHandlers } from "./handlers.ts"
 import { jobHandlers, JobTools } from "./jobTools.ts"
 import { memoryHandlers, MemoryTools, type Whereabouts } from "./memoryTools.ts"
 import { RunTools } from "./runTools.ts"
+import { waveToolHandlers, WaveTools } from "./waveTools.ts"
 
-const AllTools = Toolkit.merge(RunTools, JobTools, MemoryTools)
+const AllTools = Toolkit.merge(RunTools, JobTools, WaveTools, JiraTools, ConfluenceTools, MemoryTools)
 
 export interface ToolOptions {
   readonly caller: Caller
@@ -29,7 +32,14 @@ export const toolsFor = Effect.fnUntraced(function* ({
 }: ToolOptions): Effect.fn.Return<Tools, never, Api | MemoryApi> {
   const { handle, tools } = yield* Effect.provideContext(
     AllTools,
-    Context.mergeAll(yield* runHandlers(caller), yield* jobHandlers(caller), yield* memoryHandlers(where))
+    Context.mergeAll(
+      yield* runHandlers(caller),
+      yield* jobHandlers(caller),
+      yield* waveToolHandlers(caller),
+      yield* jiraToolHandlers(caller),
+      yield* confluenceToolHandlers(caller),
+      yield* memoryHandlers(where)
+    )
   )
   return { handle, offered: Object.values(tools).filter(({ name }) => !memoryOnly || name in MemoryTools.tools) }
 })

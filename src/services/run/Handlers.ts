@@ -4,9 +4,10 @@ import type { Refused, SandboxUnavailable, StoreFailed } from "../../domain/erro
 import type { Hint } from "../../domain/review/hint.ts"
 import type { Dispute } from "../../domain/review/ledger.ts"
 import type { Verdict } from "../../domain/review/verdict.ts"
-import type { Note } from "../../domain/run/commands.ts"
+import type { Note, Rebase, Skip } from "../../domain/run/commands.ts"
 import type { Plan } from "../../domain/run/plan.ts"
 import type { Run, StepState } from "../../domain/run/run.ts"
+import type { Publication, Subject } from "../../domain/tracker/subject.ts"
 import type { Step, StepFile } from "../../domain/workflow/definition.ts"
 import type { Traits } from "../../domain/workflow/resolve.ts"
 
@@ -66,13 +67,21 @@ export interface StepResult {
   readonly workspace?: string | undefined
   readonly disputes?: ReadonlyArray<Dispute> | undefined
   readonly commit?: { readonly branch: string; readonly commit: string } | undefined
+  readonly published?: Publication | undefined
+  /** The remote has moved. The workspace now holds the change on top of it, to be judged again. */
+  readonly rebase?: Rebase | undefined
+  /** Later steps that have nothing to do. No judge can be skipped unless the commit is. */
+  readonly skip?: Skip | undefined
   /** New steps, which run after this one and before the steps in `before`. */
   readonly add?:
     | { readonly steps: Readonly<Record<string, StepFile>>; readonly before?: ReadonlyArray<string> }
     | undefined
 }
 
-/** `StepFailed`, `StepWaits`, `StepYields` and `NeedsPerson` mean what they say. Any other error fails the step with its message. */
+/**
+ * `StepFailed`, `StepWaits`, `StepYields` and `NeedsPerson` mean what they say. A `TrackerFailed` pauses the run, waits or is
+ * tried again, as its kind suggests. Any other error fails the step with its message.
+ */
 export interface StepError {
   readonly message: string
 }
@@ -82,6 +91,10 @@ export interface Handler<R = never> extends Traits {
   readonly name: string
   /** The plan must name a repository. */
   readonly needsRepo?: boolean | undefined
+  /** What the run must be about. The planner looks it up, and pins it as the plan's `subject`. */
+  readonly about?: Subject["kind"] | undefined
+  /** Once, after every `prepare` and before the run is stored: asks outside services whether the step could do its job. */
+  preflight?(plan: Plan, step: Step): Effect.Effect<void, StepError, R>
   /** Before a run starts or resumes: refuses what would fail later, and fills in the settings that the step needs. */
   prepare?(plan: Plan, step: Step): Effect.Effect<Plan, Refused | SandboxUnavailable, R>
   /** For a step with `hint`: what it means to do, asked before `run`. */

@@ -1,0 +1,152 @@
+/** From a request to a plan without its settings: the workflow, the subject, the repository and the destination. */
+import { Effect, Result } from "effect"
+import { redact } from "../../domain/capture/redact.ts"
+import { Refused } from "../../domain/errors.ts"
+import { MAX_PROMPT_LENGTH, type Plan, type StartRequest } from "../../domain/run/plan.ts"
+import { IDENTITY } from "../../domain/settings/identity.ts"
+import type { RunSettings } from "../../domain/settings/settings.ts"
+import { isOn, matching } from "../../domain/settings/variables.ts"
+import { chooseDag, describeRequest, referencesIn } from "../../domain/tracker/request.ts"
+import type { Workflow } from "../../domain/workflow/definition.ts"
+import { without } from "../../domain/workflow/graph.ts"
+import { BARE_WORKSPACE, jobWorkflow } from "../../domain/workflow/jobs.ts"
+import { withPublisher } from "../../domain/workflow/publishing.ts"
+import { resolveWorkflow } from "../../domain/workflow/resolve.ts"
+import { Catalog } from "../../services/run/Catalog.ts"
+import { Handlers } from "../../services/run/Handlers.ts"
+import { Environment } from "../../services/system/Environment.ts"
+import { Settings } from "../../services/system/Settings.ts"
+import { Git } from "../../services/workspace/Git.ts"
+import { type Checkout, findCheckout, pinBase } from "../workspace/repository.ts"
+import { freshBase, mainRemote, newBranch, pullBranch } from "./destination.ts"
+import { describeJob } from "./jobRequest.ts"
+import { findSubject, type Found } from "./subjects.ts"
+
+const GATE = "quality-gate"
+export const NO_GATE = "RICK_DISABLE_QUALITY_GATE is set, so the project's checks are not run."
+const NO_JIRA = "JIRA_URL is not set, so the ticket is only a label."
+
+export const checkPrompt = (prompt: string): Effect.Effect<void, Refused> => {
+  if (prompt.trim() === "") return new Refused({ message: "The prompt is empty. Say what the agents should do." })
+  if (prompt.length <= MAX_PROMPT_LENGTH) return Effect.void
+  return new Refused({
+    message: `The prompt has ${prompt.length} characters, and the limit is ${MAX_PROMPT_LENGTH}. Commit the long part and name its file.`
+  })
+}
+
+const workflowFor = Effect.fnUntraced(function* (request: StartRequest, hasJira: boolean, project: string | undefined) {
+  const made = request.job ? jobWorkflow(request.job) : request.dag === BARE_WORKSPACE.id ? BARE_WORKSPACE : undefined
+  if (made) return yield* Effect.fromResult(resolveWorkflow(made, yield* Handlers))
+  const dag = yield* Effect.fromResult(Result.mapError(chooseDag(request, hasJira), (message) => ({ message })))
+  return yield* (yield* Catalog).workflow(dag, project)
+})
+
+/** A pull request is worked on from its last commit and reviewed from where it left its base. A ticket starts from the remote. */
+const locateWork = Effect.fnUntraced(function* (
+  request: StartRequest,
+  { steps }: Workflow,
+  checkout: Checkout,
+  { publish }: RunSettings,
+  found: Found | undefined
+) {
+  const git = yield* Git
+  const commits = steps.some(({ role }) => role === "commit")
+  const publishes = commits && publish !== "none"
+  const { pull, subject } = found ?? {}
+  if (subject?.kind === "pull" && pull && found?.remote) {
+    const repo = yield* pinBase(git, checkout, commits ? subject.head : subject.fork_point)
+    return { repo, destination: publishes ? yield* pullBranch(repo, pull, found.remote) : undefined }
+  }
+  const isTicket = commits && (subject?.kind === "ticket" || subject?.kind === "issue")
+  const isShared = isTicket || (publishes && publish !== undefined)
+  const remote = isShared ? (found?.remote ?? (yield* mainRemote(checkout))) : undefined
+  const fresh = isTicket && remote ? yield* freshBase(checkout, remote, request.base) : undefined
+  const checkedOut =
+    commits && !isTicket && request.base === undefined
+      ? git(checkout.path, ["branch", "--show-current"])
+      : Effect.succeed("")
+  const [repo, current] = yield* Effect.all([pinBase(git, checkout, fresh ?? request.base), checkedOut], {
+    concurrency: 2
+  })
+  const from = request.base ?? (current || undefined)
+  if (!isShared || publish === "none") return { repo, base_ref: from }
+  const github = subject?.kind === "issue" ? subject.repo : undefined
+  return {
+    repo,
+    base_ref: from,
+    destination: yield* newBranch(repo, { publish: publish ?? "auto", from, remote, github })
+  }
+})
+
+export const draftPlan = Effect.fnUntraced(function* (request: StartRequest) {
+  const environment = yield* Environment
+  const settings = yield* Settings
+  const handlers = yield* Handlers
+  const variables = yield* settings.variables
+  const place = request.repo ?? request.job?.work_dir ?? request.project
+  const where = {
+    cwd: request.project ?? environment.cwd,
+    userHome: environment.userHome,
+    reposPath: variables.RICK_REPOS_PATH
+  }
+  const located = place === undefined ? undefined : yield* Effect.result(findCheckout(yield* Git, place, where))
+  if (located?._tag === "Failure" && request.repo !== undefined) return yield* located.failure
+  const own = located?._tag === "Success" ? located.success : undefined
+
+  const hasJira = Boolean(variables.JIRA_URL?.trim())
+  const asked = yield* workflowFor(request, hasJira, own?.path)
+  const traits = asked.steps.map(({ uses }) => handlers.get(uses))
+  const needsRepo = traits.some((each) => each?.needsRepo)
+  const about = traits.find((each) => each?.about)?.about
+  const found = about && (yield* findSubject(about, { request, where, checkout: own, needsRepo }))
+  const checkout = found ? found.checkout : own
+  // A ticket can lead to another project, which may have its own version of the workflow.
+  const defined = checkout?.path === own?.path ? asked : yield* workflowFor(request, hasJira, checkout?.path)
+
+  const { source, ticket, ...described } = describeRequest(request, found?.subject)
+  yield* checkPrompt(described.prompt)
+  const { job, text } = request.job
+    ? yield* describeJob(request.job, request.prompt, where.cwd)
+    : { job: undefined, text: described.prompt }
+  if (checkout === undefined && needsRepo) {
+    return yield* located?._tag === "Failure"
+      ? located.failure
+      : new Refused({ message: `Workflow "${defined.id}" works on a repository. Name one with \`repo\`.` })
+  }
+
+  const loaded = yield* settings.load(checkout?.path, request.path ?? environment.variables.PATH ?? "")
+  const work: Pick<Plan, "repo" | "base_ref" | "destination"> | undefined =
+    checkout &&
+    (yield* Effect.catchIf(
+      locateWork(request, defined, checkout, loaded, found),
+      () => !needsRepo,
+      () => Effect.undefined
+    ))
+  const skipsGate =
+    (request.skip_gate || isOn(variables.RICK_DISABLE_QUALITY_GATE)) && defined.steps.some((step) => step.uses === GATE)
+  const steps = withPublisher(
+    skipsGate ? without(defined.steps, (step) => step.uses === GATE) : defined.steps,
+    work?.destination !== undefined
+  )
+  const prompt = redact(text)
+  const isLabel = request.dag === undefined && !request.job && !about && referencesIn(request).length > 0
+  const draft: Omit<Plan, "settings"> = {
+    prompt,
+    workflow: { ...defined, steps },
+    ...work,
+    subject: found?.subject,
+    job,
+    ticket,
+    source: source && redact(source),
+    identity: request.identity && matching(request.identity, IDENTITY),
+    branch: request.branch,
+    backend: request.backend,
+    key: request.key,
+    notes: [
+      ...(prompt === text ? [] : ["A secret in the prompt was redacted, so the agents do not see it."]),
+      ...(skipsGate ? [NO_GATE] : []),
+      ...(isLabel ? [NO_JIRA] : [])
+    ]
+  }
+  return { draft, loaded, project: checkout?.path }
+})

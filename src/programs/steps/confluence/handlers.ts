@@ -1,0 +1,4 @@
+import type { Handler } from "../../../services/run/Handlers.ts"
+import type { StepServices } from "../services.ts"
+
+export const confluenceHandlers: ReadonlyArray<Handler<StepServices>> = []
