@@ -20,10 +20,11 @@ export const GITHUB_TOKEN = "fake-github-token"
 /** Anyone else has no association with a repository, unless a test gives one. */
 const ASSOCIATIONS = { maintainer: "MEMBER", reviewer: "COLLABORATOR", contributor: "CONTRIBUTOR" }
 
-const withEtag = (request, answer) => {
+const withEtag = (site, request, answer) => {
   if (request.method !== "GET" || answer.status !== 200) return answer
-  // Of the body alone, so a full last page keeps its ETag when another page follows it.
-  const etag = `W/"${createHash("sha256").update(JSON.stringify(answer.body)).digest("hex")}"`
+  // A full last page keeps its ETag when another comes to follow it. A client can allow for that only at the real size.
+  const content = JSON.stringify([answer.body, site.pageSize < 100 && answer.headers?.link])
+  const etag = `W/"${createHash("sha256").update(content).digest("hex")}"`
   return request.headers["if-none-match"] === etag
     ? { status: 304, headers: { etag } }
     : { ...answer, headers: { ...answer.headers, etag } }
@@ -76,7 +77,7 @@ export const fakeGitHub = async (options = {}) => {
       if (!agent) return refusal(403, "Please make sure your request has a User-Agent header")
       if (version !== "2022-11-28") return refusal(400, `API version ${version} is not supported`)
       if (authorization?.replace(/^(bearer|token) /i, "") !== GITHUB_TOKEN) return refusal(401, "Bad credentials")
-      return withEtag(request, await handle())
+      return withEtag(site, request, await handle())
     }
   })
   Object.assign(site, { api: server.url + prefix, logs: logs.url })

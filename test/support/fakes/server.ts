@@ -11,11 +11,17 @@ const SPECS = process.env.RICK_TEST_SPECS
 const loaded = new Map()
 let hasWarned = false
 
+/** The descriptions mean a nullable enum to allow null, but Ajv wants it listed. */
+const allowingNull = (_, value) =>
+  value?.nullable === true && Array.isArray(value.enum) && !value.enum.includes(null)
+    ? { ...value, enum: [...value.enum, null] }
+    : value
+
 const load = async (file) => {
   const path = join(SPECS, file)
   if (!existsSync(path)) throw new Error(`${path} is missing. Put it there, or unset RICK_TEST_SPECS.`)
   const { OpenAPIBackend } = await import("openapi-backend")
-  const definition = JSON.parse(readFileSync(path, "utf8"))
+  const definition = JSON.parse(readFileSync(path, "utf8"), allowingNull)
   // Validators are cached by id, and some descriptions repeat an id or leave it out.
   for (const [route, item] of Object.entries(definition.paths))
     for (const [method, operation] of Object.entries(item))
