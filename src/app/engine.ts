@@ -18,7 +18,7 @@ import * as SqliteEventStore from "../layers/store/SqliteEventStore.ts"
 import * as FileSettings from "../layers/system/FileSettings.ts"
 import * as NodeProcesses from "../layers/system/NodeProcesses.ts"
 import { Confluence } from "../services/tracker/Confluence.ts"
-import { GitHub } from "../services/tracker/GitHub.ts"
+import * as GitHubRest from "../layers/tracker/GitHubRest.ts"
 import { Jira } from "../services/tracker/Jira.ts"
 import * as GitRemotes from "../layers/workspace/GitRemotes.ts"
 import * as GitCli from "../layers/workspace/GitCli.ts"
@@ -68,7 +68,7 @@ export const engine = <R = never>(
     GitRemotes.layer,
     Layer.mock(Jira, {}),
     Layer.mock(Confluence, {}),
-    Layer.mock(GitHub, {}),
+    GitHubRest.layer,
     LocalSandbox.layer(),
     options.backends ?? CliBackends.layer
   ).pipe(Layer.provideMerge(GitCli.layer), Layer.provideMerge(system))

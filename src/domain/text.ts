@@ -39,4 +39,6 @@ export const suggest = (typed: string, known: ReadonlyArray<string>): string => 
     : `Choose from: ${known.join(", ")}.`
 }
 
+export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`
+
 export const shortId = (id: string): string => id.slice(0, 8)

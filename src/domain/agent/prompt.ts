@@ -49,7 +49,7 @@ const EDIT_FORMAT = `Edit the files in the current directory. Do not commit, sta
 
 If a finding is mistaken, say so on a line of its own: Disputed <its id>: <why>
 
-End your answer with a short account of what you changed and checked, and then this line, worded like the project's recent commits:
+End your answer with a short account of the whole change, earlier rounds included, and of what you checked. People will read it as the change's description. Then add this line, worded like the project's recent commits:
 
 ${SUBJECT_LINE} <at most 72 characters>`
 

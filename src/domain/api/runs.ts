@@ -79,6 +79,12 @@ export const RunApi = RpcGroup.make(
   Rpc.make("revisions", { payload: { id }, success: Schema.NullOr(Revisions), error }),
   /** From the base to the commit, or to the latest checkpoint. */
   Rpc.make("diff", { payload: { id, stat: Schema.Boolean }, success: Schema.String, error }),
+  /** `repo` is `owner/name`, a checkout, or with no `number` whatever names the pull request. */
+  Rpc.make("pullDiff", {
+    payload: { repo: Text, number: Schema.optional(Schema.Int), project: Text, stat: Schema.Boolean },
+    success: Schema.String,
+    error
+  }),
   /** The runs that have a workspace on the disk. */
   Rpc.make("workspaces", { payload: { repo: Text }, success: Schema.Array(RunStatus), error }),
   /** `path` is a workspace's, or its run's id. Each result says why it was kept, if it was. */

@@ -44,12 +44,13 @@ const nameOf = (subject: Subject): string => {
 /** The request as the run keeps it. */
 export const describeRequest = (
   request: StartRequest,
-  subject: Subject | undefined
+  subject: Subject | undefined,
+  task?: string
 ): Pick<StartRequest, "prompt" | "source" | "ticket"> => {
   const ticket = request.ticket && ticketLabel(request.ticket)
   if (subject === undefined) return { prompt: request.prompt, source: request.source, ticket }
   return {
-    prompt: `${nameOf(subject)}: ${subject.title}\n\n${ownWords(request)}`.trim(),
+    prompt: [`${nameOf(subject)}: ${subject.title}`, task, ownWords(request)].filter(Boolean).join("\n\n"),
     source: request.source && !readReference(request.source) ? request.source : sourceOf(subject),
     ticket:
       subject.kind === "ticket" || subject.kind === "issue"

@@ -1,4 +1,5 @@
 /** The commit's message and the branch's name. */
+import type { Plan } from "../run/plan.ts"
 import type { Run, StepState } from "../run/run.ts"
 import type { Variables } from "../settings/variables.ts"
 import { clip, headline, shortId } from "../text.ts"
@@ -16,8 +17,28 @@ export const RICK_IDENTITY: Variables = {
 /** The line on which the developer is asked to propose a subject. Guidance can overrule it with one of its own. */
 export const SUBJECT_LINE = "Commit subject:"
 
+const PROPOSAL = /^[ *_#>-]*Commit subject:[ *_]*(.+)$/gim
+
+export const withoutSubject = (answer: string): string => answer.replace(PROPOSAL, "").trim()
+
+/** Fills in one of the `formats`. With no ticket, the brackets and separator that go with it are left out too. */
+export const formatted = (
+  format: string,
+  { subject, ticket }: Plan,
+  given: Readonly<Record<string, string>>
+): string => {
+  const values: Readonly<Record<string, string | undefined>> = {
+    ticket: subject?.kind === "issue" ? `#${subject.number}` : ticket,
+    ...given
+  }
+  const kept = values.ticket
+    ? format
+    : format.replace(/ ?[[(]?\{ticket\}[\])]?$|[[(]\{ticket\}[\])](?=:)|[[(]?\{ticket\}[\])]?[-:_/ ]*/g, "")
+  return kept.replace(/\{(\w+)\}/g, (_, name: string) => values[name] ?? "")
+}
+
 const proposedSubject = (answer: string): string | undefined =>
-  [...answer.matchAll(/^[ *_#>-]*Commit subject:[ *_]*(.+)$/gim)].at(-1)?.[1]?.replace(/^(["`])(.*)\1\s*$/, "$2")
+  [...answer.matchAll(PROPOSAL)].at(-1)?.[1]?.replace(/^(["`])(.*)\1\s*$/, "$2")
 
 /** The task is indented, so that none of its lines can pass for a trailer or end the message. */
 const quoted = (task: string): string =>
@@ -28,8 +49,11 @@ const quoted = (task: string): string =>
 /** The trailers name each step that passed this very tree. */
 export const commitMessage = (run: Run, developerAnswer: string): string => {
   const { prompt, ticket } = run.plan
-  const proposals = [developerAnswer, ...run.guidance.map(({ content }) => content)].join("\n")
-  const subject = headline(proposedSubject(proposals) ?? "", 100) || headline(prompt, 72)
+  const proposed = headline(proposedSubject(developerAnswer) ?? "", 100) || headline(prompt, 72)
+  const format = run.plan.settings.formats?.commit ?? "{subject}"
+  const subject =
+    headline(proposedSubject(run.guidance.map(({ content }) => content).join("\n")) ?? "", 100) ||
+    headline(formatted(format, run.plan, { subject: proposed }), 140)
   const passes = run.steps.filter(
     ({ role, verdict }) => role === "judge" && verdict?.verdict === "pass" && verdict.tree === run.tree
   )
@@ -56,9 +80,22 @@ const slug = (text: string): string =>
     .slice(0, 40)
     .replace(/^-|-$/g, "")
 
+/** A Jira key keeps its capitals, by which Jira links the branch to it. */
+export const wantedBranch = (plan: Plan, run: string, title: string): string => {
+  const { subject, ticket = "" } = plan
+  const label =
+    subject?.kind === "ticket" ? subject.key : subject && "number" in subject ? String(subject.number) : slug(ticket)
+  const words = slug(subject && subject.kind !== "pull" ? subject.title : title)
+  return formatted(plan.settings.formats?.branch ?? "rick/{ticket}-{slug}", plan, {
+    ticket: label,
+    slug: words || shortId(run),
+    run: shortId(run)
+  })
+}
+
 /** Names to try in turn. The last has no slash, in case a branch named `rick` is in the way of the others. */
 export const branchNames = ({ id, plan }: Run, message: string): ReadonlyArray<string> => {
-  const wanted = plan.branch ?? `rick/${slug(`${plan.ticket ?? ""} ${headline(message)}`) || shortId(id)}`
+  const wanted = plan.branch ?? wantedBranch(plan, id, message)
   return [wanted, `${wanted}-${shortId(id)}`, `rick-${id}`]
 }
 

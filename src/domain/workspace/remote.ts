@@ -1,4 +1,7 @@
 /** What a remote's URL says about where it is. */
+import { Result } from "effect"
+import { Refused } from "../errors.ts"
+import type { Numbered } from "../tracker/github.ts"
 
 export interface Remote {
   readonly name: string
@@ -19,6 +22,28 @@ export const repoOn = (host: string, { urls }: Remote): string | undefined => {
   const isAlias = (other: string): boolean =>
     other === `ssh.${name}` || other.startsWith(`${name}-`) || (!other.includes(".") && other.includes("github"))
   return repoOf(urls.find((url) => hostOf(url) === name || isAlias(hostOf(url))) ?? "")
+}
+
+/** Where the project's own branches are: a fork calls that `upstream`. */
+export const mainFirst = (remotes: ReadonlyArray<Remote>): ReadonlyArray<Remote> =>
+  remotes.toSorted((a, b) => Number(b.name === "upstream") - Number(a.name === "upstream"))
+
+/** The pull request that a bare number means in a checkout with these remotes. */
+export const pullAmong = (
+  remotes: ReadonlyArray<Remote>,
+  host: string,
+  number: number
+): Result.Result<Numbered, Refused> => {
+  const repo = mainFirst(remotes)
+    .map((remote) => repoOn(host, remote))
+    .find(Boolean)
+  return repo === undefined
+    ? Result.fail(
+        new Refused({
+          message: `The repository has no remote on ${host}. Name the pull request as owner/repo#${number}.`
+        })
+      )
+    : Result.succeed({ repo, number })
 }
 
 export const usesHttp = ({ urls: [url = ""] }: Remote): boolean => /^https?:/.test(url)

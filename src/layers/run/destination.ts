@@ -5,17 +5,15 @@ import type { Repository } from "../../domain/run/plan.ts"
 import type { Pull } from "../../domain/tracker/github.ts"
 import { shortForm } from "../../domain/tracker/reference.ts"
 import type { Destination } from "../../domain/tracker/subject.ts"
-import { isRemoteOf, type Remote, repoOn, usesHttp } from "../../domain/workspace/remote.ts"
+import { isRemoteOf, mainFirst, type Remote, repoOn, usesHttp } from "../../domain/workspace/remote.ts"
 import { GitHub } from "../../services/tracker/GitHub.ts"
 import { Remotes } from "../../services/workspace/Remotes.ts"
 import type { Checkout } from "../workspace/repository.ts"
 
 const LOCAL = "or set `publish: none`"
 
-/** Where the project's own branches are: a fork calls that `upstream`. */
 export const mainRemote = Effect.fnUntraced(function* ({ path }: Checkout) {
-  const remotes = yield* (yield* Remotes).list(path)
-  return remotes.find(({ name }) => name === "upstream") ?? remotes[0]
+  return mainFirst(yield* (yield* Remotes).list(path))[0]
 })
 
 const branchOn = ({ name }: Remote, ref: string): string =>

@@ -26,6 +26,9 @@ const GATE = "quality-gate"
 export const NO_GATE = "RICK_DISABLE_QUALITY_GATE is set, so the project's checks are not run."
 const NO_JIRA = "JIRA_URL is not set, so the ticket is only a label."
 
+const OUTSIDER =
+  "The pull request comes from outside the project, and this run will execute its code. Read it before you approve."
+
 export const checkPrompt = (prompt: string): Effect.Effect<void, Refused> => {
   if (prompt.trim() === "") return new Refused({ message: "The prompt is empty. Say what the agents should do." })
   if (prompt.length <= MAX_PROMPT_LENGTH) return Effect.void
@@ -97,13 +100,13 @@ export const draftPlan = Effect.fnUntraced(function* (request: StartRequest) {
   const asked = yield* workflowFor(request, hasJira, own?.path)
   const traits = asked.steps.map(({ uses }) => handlers.get(uses))
   const needsRepo = traits.some((each) => each?.needsRepo)
-  const about = traits.find((each) => each?.about)?.about
+  const { about, task } = traits.find((each) => each?.about) ?? {}
   const found = about && (yield* findSubject(about, { request, where, checkout: own, needsRepo }))
   const checkout = found ? found.checkout : own
   // A ticket can lead to another project, which may have its own version of the workflow.
   const defined = checkout?.path === own?.path ? asked : yield* workflowFor(request, hasJira, checkout?.path)
 
-  const { source, ticket, ...described } = describeRequest(request, found?.subject)
+  const { source, ticket, ...described } = describeRequest(request, found?.subject, task)
   yield* checkPrompt(described.prompt)
   const { job, text } = request.job
     ? yield* describeJob(request.job, request.prompt, where.cwd)
@@ -128,11 +131,16 @@ export const draftPlan = Effect.fnUntraced(function* (request: StartRequest) {
     skipsGate ? without(defined.steps, (step) => step.uses === GATE) : defined.steps,
     work?.destination !== undefined
   )
+  const isOutsiders =
+    found?.subject.kind === "pull" && found.subject.outsider && work?.repo?.base === found.subject.head
   const prompt = redact(text)
   const isLabel = request.dag === undefined && !request.job && !about && referencesIn(request).length > 0
   const draft: Omit<Plan, "settings"> = {
     prompt,
-    workflow: { ...defined, steps },
+    workflow: {
+      ...defined,
+      steps: steps.map((step) => (isOutsiders && step.uses === "workspace" ? { ...step, approve: true } : step))
+    },
     ...work,
     subject: found?.subject,
     job,
@@ -145,7 +153,8 @@ export const draftPlan = Effect.fnUntraced(function* (request: StartRequest) {
     notes: [
       ...(prompt === text ? [] : ["A secret in the prompt was redacted, so the agents do not see it."]),
       ...(skipsGate ? [NO_GATE] : []),
-      ...(isLabel ? [NO_JIRA] : [])
+      ...(isLabel ? [NO_JIRA] : []),
+      ...(isOutsiders ? [OUTSIDER] : [])
     ]
   }
   return { draft, loaded, project: checkout?.path }

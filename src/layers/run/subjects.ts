@@ -10,7 +10,7 @@ import type { Ticket } from "../../domain/tracker/jira.ts"
 import { type Reference, shortForm } from "../../domain/tracker/reference.ts"
 import { PULL_DAGS, referencesIn } from "../../domain/tracker/request.ts"
 import type { Subject } from "../../domain/tracker/subject.ts"
-import { isRemoteOf, type Remote, repoOn } from "../../domain/workspace/remote.ts"
+import { isRemoteOf, pullAmong, type Remote } from "../../domain/workspace/remote.ts"
 import { Confluence } from "../../services/tracker/Confluence.ts"
 import { GitHub } from "../../services/tracker/GitHub.ts"
 import { Jira } from "../../services/tracker/Jira.ts"
@@ -91,17 +91,9 @@ const checkoutOfRepo = Effect.fnUntraced(function* ({ checkout, request, where }
   })
 })
 
-/** A bare number is a pull request of the checkout's repository: of `upstream`, where that is what a fork calls it. */
-export const pullOfCheckout = Effect.fnUntraced(function* (path: string | undefined, number: number) {
-  const host = yield* (yield* GitHub).host
-  const remotes = path === undefined ? [] : yield* (yield* Remotes).list(path)
-  const repo = [...remotes.filter(({ name }) => name === "upstream"), ...remotes]
-    .map((remote) => repoOn(host, remote))
-    .find(Boolean)
-  if (repo !== undefined) return { repo, number }
-  return yield* new Refused({
-    message: `The repository has no remote on ${host}. Name the pull request as owner/repo#${number}.`
-  })
+const pullOfCheckout = Effect.fnUntraced(function* (checkout: Checkout | undefined, number: number) {
+  const remotes = checkout ? yield* (yield* Remotes).list(checkout.path) : []
+  return yield* Effect.fromResult(pullAmong(remotes, yield* (yield* GitHub).host, number))
 })
 
 const findPull = Effect.fnUntraced(function* (asked: Asked, named: Numbered & { readonly host?: string }) {
@@ -168,6 +160,6 @@ export const findSubject = Effect.fnUntraced(function* (
     }
   }
   if (kind === "pull" && request.pr_number !== undefined)
-    return yield* findPull(asked, yield* pullOfCheckout(checkout?.path, request.pr_number))
+    return yield* findPull(asked, yield* pullOfCheckout(checkout, request.pr_number))
   return yield* new Refused({ message: `This workflow works on ${HOW_TO_NAME[kind]}.` })
 })

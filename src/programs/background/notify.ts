@@ -16,7 +16,8 @@ import { Settings } from "../../services/system/Settings.ts"
 const PATIENCE = "20 seconds"
 
 const sentence = (run: RunStatus, { type }: RunEvent): string => {
-  const detail = run.error ?? run.waiting_on ?? (run.branch === null ? "" : `The commit is on ${run.branch}.`)
+  const detail =
+    run.error ?? run.waiting_on ?? run.pr_url ?? (run.branch === null ? "" : `The commit is on ${run.branch}.`)
   return `Rick run ${shortId(run.workflow_id)} ${type.replace(/^\w+\./, "")}: ${run.title}\n${headline(detail, 400)}`.trimEnd()
 }
 

@@ -3,8 +3,10 @@ import { Effect } from "effect"
 import { Argument, Command } from "effect/cli"
 import type { RickError } from "../../domain/errors.ts"
 import type { Control } from "../../domain/run/commands.ts"
+import { isActive } from "../../domain/run/run.ts"
 import { shortId } from "../../domain/text.ts"
 import { Api } from "../../services/system/Api.ts"
+import { conclude, follow } from "./follow.ts"
 import { harmless } from "./format.ts"
 import { option, report, type Root, runId, toggle } from "./root.ts"
 
@@ -70,3 +72,16 @@ export const guide = Command.make(
   },
   ({ id, paused, target, words }) => send(id, { type: "guide", content: words.join(" "), target, resume: !paused })
 ).pipe(Command.withDescription("Add text to a run's later prompts and resume it, or follow up a completed run"))
+
+export const publish = Command.make(
+  "publish",
+  {
+    id: runId,
+    title: option("title", "TEXT", "The pull request's title"),
+    ready: toggle("ready", "Open it ready for review, not as a draft")
+  },
+  Effect.fnUntraced(function* ({ id, ready, title }) {
+    const run = yield* (yield* Api).control({ id, control: { type: "publish", title, draft: !ready } })
+    return yield* conclude(isActive(run) ? yield* follow(run.workflow_id) : run)
+  })
+).pipe(Command.withDescription("Push a completed run's commit and open a pull request"))

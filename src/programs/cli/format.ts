@@ -74,11 +74,18 @@ export const totals = (run: RunStatus, now: number): string => {
 
 export const indent = (text: string, by = "  "): string => text.replace(/^(?=.)/gm, by)
 
-const nextSteps = ({ branch, status, tree, workflow_id }: RunStatus): ReadonlyArray<readonly [string, string]> => {
+const nextSteps = ({
+  branch,
+  pr_url,
+  status,
+  tree,
+  workflow_id
+}: RunStatus): ReadonlyArray<readonly [string, string]> => {
   const id = shortId(workflow_id)
   const diff = tree === null ? [] : [[`rick diff ${id}`, "read the change"] as const]
   const logs = [`rick logs ${id}`, "see what each step did"] as const
-  if (status === "completed") return branch === null ? [logs] : [...diff, [`git merge ${branch}`, "take it"]]
+  if (status === "completed")
+    return branch === null || pr_url !== null ? [...diff, logs] : [...diff, [`git merge ${branch}`, "take it"]]
   if (status === "paused") return [...diff, logs]
   if (canRetry({ status })) return [logs, [`rick retry ${id}`, "continue from where it stopped"]]
   return [[`rick wait ${id}`, "follow it"]]
@@ -91,6 +98,7 @@ export const outcome = (run: RunStatus, now: number, stat = "", next = nextSteps
   const parts = [
     `${paint(colour, `Run ${shortId(run.workflow_id)} ${run.status}`)} (${totals(run, now)})${reason === null ? "" : `\n${indent(harmless(reason))}`}`,
     run.commit === null ? "" : `Commit ${shortId(run.commit)} on branch ${paint("bold", run.branch ?? "")}`,
+    run.pr_url === null ? "" : `Pull request ${harmless(run.pr_url)}`,
     harmless(stat),
     run.hint === null
       ? ""

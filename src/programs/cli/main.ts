@@ -3,7 +3,7 @@ import { Cause, Console, Effect, type Terminal } from "effect"
 import { CliConfig, CliError, CliOutput, Command, GlobalFlag } from "effect/cli"
 import type { RickError } from "../../domain/errors.ts"
 import { Environment } from "../../services/system/Environment.ts"
-import { approve, cancel, guide, pause, reject, resume, retry } from "./control.ts"
+import { approve, cancel, guide, pause, publish, reject, resume, retry } from "./control.ts"
 import { harmless } from "./format.ts"
 import { init, type InitOptions } from "./init.ts"
 import { diff, events, find, logs, status } from "./inspect.ts"
@@ -45,6 +45,7 @@ export const main = Effect.fnUntraced(function* <R, I>(args: ReadonlyArray<strin
     approve,
     reject,
     guide,
+    publish,
     workflows,
     workspaces,
     deadLetters,

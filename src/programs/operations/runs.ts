@@ -18,6 +18,7 @@ import { Api, type Operations } from "../../services/system/Api.ts"
 import { Git } from "../../services/workspace/Git.ts"
 import { confluenceOperations } from "./confluence.ts"
 import { jiraOperations } from "./jira.ts"
+import { pullOperations } from "./pulls.ts"
 import { makeUpkeep } from "./upkeep.ts"
 import { waveOperations } from "./waves.ts"
 
@@ -157,6 +158,7 @@ const make = Effect.gen(function* () {
 
   return Api.of({
     ...(yield* makeUpkeep(rootOf)),
+    ...(yield* pullOperations),
     ...(yield* jiraOperations),
     ...(yield* confluenceOperations),
     ...(yield* waveOperations),

@@ -1,9 +1,13 @@
 /** Reads the commit that a run starts from, which neither an agent nor an uncommitted edit can change. */
 import { Effect } from "effect"
 import { randomUUID } from "node:crypto"
-import type { Repository } from "../../domain/run/plan.ts"
+import type { Plan, Repository } from "../../domain/run/plan.ts"
 import type { Project } from "../../domain/workspace/detect.ts"
 import { Git, type GitFailed } from "../../services/workspace/Git.ts"
+
+/** A pull request's own commits do not get to choose the checks or the guides. */
+export const trustedBase = ({ subject }: Plan, repo: Repository): Repository =>
+  subject?.kind === "pull" ? { ...repo, base: subject.fork_point } : repo
 
 export const readBase = Effect.fnUntraced(function* (
   repo: Repository,

@@ -8,6 +8,10 @@ import { job } from "./job.ts"
 import { persona, qa, reviewer } from "./judge.ts"
 import { confluenceHandlers } from "./confluence/handlers.ts"
 import { jiraHandlers } from "./jira/handlers.ts"
+import { publisher } from "./publish/publisher.ts"
+import { failingChecks } from "./pulls/failingChecks.ts"
+import { feedbackAnalyzer, postReplies, prReplier, prThreads } from "./pulls/feedback.ts"
+import { githubContext, jiraContext, ticketUpdate } from "./tickets/context.ts"
 import { reviewHandlers } from "./review/handlers.ts"
 import type { StepServices } from "./services.ts"
 import { workspace } from "./workspace.ts"
@@ -23,6 +27,15 @@ export const builtInHandlers: ReadonlyArray<Handler<StepServices>> = [
   qualityGate,
   run,
   committer,
+  publisher,
+  jiraContext,
+  githubContext,
+  ticketUpdate,
+  prThreads,
+  feedbackAnalyzer,
+  prReplier,
+  postReplies,
+  failingChecks,
   ...jiraHandlers,
   ...confluenceHandlers,
   ...reviewHandlers

@@ -1,13 +1,19 @@
 /** The `committer` step: commits exactly the tree that passed, on a new branch in the user's repository. */
 import { Effect, Schema } from "effect"
-import { join, resolve } from "node:path"
 import { stripVTControlCharacters } from "node:util"
 import { Refused } from "../../domain/errors.ts"
 import { excerpt } from "../../domain/review/excerpt.ts"
 import { failing } from "../../domain/review/verdict.ts"
-import type { Plan, Repository } from "../../domain/run/plan.ts"
+import type { Plan } from "../../domain/run/plan.ts"
 import { shortId } from "../../domain/text.ts"
-import { branchNames, commitMessage, RICK_IDENTITY, RUN_TRAILER, SUBJECT_LINE } from "../../domain/workspace/commit.ts"
+import {
+  branchNames,
+  commitMessage,
+  RICK_IDENTITY,
+  RUN_TRAILER,
+  SUBJECT_LINE,
+  wantedBranch
+} from "../../domain/workspace/commit.ts"
 import {
   type Handler,
   NeedsPerson,
@@ -17,7 +23,7 @@ import {
 } from "../../services/run/Handlers.ts"
 import { Git, type GitFailed } from "../../services/workspace/Git.ts"
 import { Workspaces } from "../../services/workspace/Workspaces.ts"
-import { type Workplace, workplaceOf } from "./site.ts"
+import { hooksOf, type Workplace, workplaceOf } from "./site.ts"
 
 const Committed = Schema.Struct({ branch: Schema.String, commit: Schema.String })
 type Committed = typeof Committed.Type
@@ -44,13 +50,6 @@ const findCommit = Effect.fnUntraced(function* ({
   return branch && commit ? { branch, commit } : undefined
 })
 
-/** The hooks of the user's checkout, never those of the tree under work. */
-const hooksOf = Effect.fnUntraced(function* (repo: Repository): Effect.fn.Return<string, GitFailed, Git> {
-  const values = yield* (yield* Git)(repo.git_dir, ["config", "--type=path", "--get-all", "core.hooksPath"])
-  // The last value is the one with which `Git` turns hooks off.
-  return resolve(repo.path, values.split("\n").at(-2) ?? join(repo.git_dir, "hooks"))
-})
-
 const makeCommit = Effect.fnUntraced(function* (context: StepContext, site: Workplace) {
   const git = yield* Git
   const { repo, settings, tree, workspace } = site
@@ -68,6 +67,7 @@ const makeCommit = Effect.fnUntraced(function* (context: StepContext, site: Work
     ],
     { concurrency: "unbounded" }
   )
+  if (repo.merges !== undefined) yield* git(workspace, ["update-ref", "MERGE_HEAD", repo.merges])
   const options = { hooks, env: { PATH: settings.path, ...(hasIdentity ? {} : RICK_IDENTITY), ...identity } }
   const stdin = commitMessage(context.run, inputs.findLast(({ step }) => step.role === "edit")?.text ?? "")
 
@@ -103,21 +103,46 @@ const makeCommit = Effect.fnUntraced(function* (context: StepContext, site: Work
       branch,
       commit
     })
-  const { branch, follows } = context.run.plan
-  // A follow-up moves its branch on, unless the branch has moved or someone has it checked out.
+  const {
+    plan: { branch, follows },
+    superseded
+  } = context.run
+  // The run's own branch moves on, unless it has moved or someone has it checked out.
+  const own = superseded ?? (follows === undefined || branch === undefined ? undefined : { branch, commit: repo.base })
   const isFree =
-    follows !== undefined &&
-    (yield* git(repo.git_dir, ["for-each-ref", "--format=%(worktreepath)", `refs/heads/${branch}`])) === ""
-  const advance = isFree && branch !== undefined ? [create(branch, repo.base)] : []
+    own && (yield* git(repo.git_dir, ["for-each-ref", "--format=%(worktreepath)", `refs/heads/${own.branch}`])) === ""
+  const advance = isFree ? [create(own.branch, own.commit)] : []
   return yield* Effect.firstSuccessOf([...advance, ...branchNames(context.run, stdin).map((name) => create(name, ""))])
 })
 
+/** git grep fails when it finds nothing. */
+const markedFiles = ({ repo, tree }: Workplace): Effect.Effect<string, never, Git> =>
+  repo.conflicts?.length
+    ? Git.use((git) =>
+        git(repo.git_dir, [
+          "--literal-pathspecs",
+          "grep",
+          "-lE",
+          "^(<{7}|>{7}) ",
+          tree,
+          "--",
+          ...(repo.conflicts ?? [])
+        ])
+      ).pipe(Effect.match({ onSuccess: (names) => names.replaceAll(`${tree}:`, ""), onFailure: () => "" }))
+    : Effect.succeed("")
+
 const checkBranch = Effect.fnUntraced(function* (plan: Plan): Effect.fn.Return<Plan, Refused, Git> {
-  const { branch, repo } = plan
+  const {
+    repo,
+    settings: { formats }
+  } = plan
+  const branch = plan.branch ?? (formats?.branch && wantedBranch(plan, "run", "slug"))
   if (branch === undefined || repo === undefined) return plan
   const isValid = yield* Effect.isSuccess((yield* Git)(repo.path, ["check-ref-format", `refs/heads/${branch}`]))
   if (isValid && !/^(-|HEAD$)/.test(branch)) return plan
-  return yield* new Refused({ message: `"${branch}" cannot be the name of a git branch. Choose another.` })
+  return yield* new Refused({
+    message: `"${branch}" cannot be the name of a git branch. ${plan.branch === undefined ? "Correct `formats.branch`" : "Choose another"}.`
+  })
 })
 
 export const committer: Handler<Git | Workspaces> = {
@@ -135,6 +160,9 @@ export const committer: Handler<Git | Workspaces> = {
     }
     if (site.tree === site.repo.base_tree)
       return yield* new StepFailed({ message: "No file was changed, so there is nothing to commit." })
+    const unresolved = yield* markedFiles(site)
+    if (unresolved !== "")
+      return { verdict: failing("Conflict markers are left", `Resolve the conflicts in:\n${unresolved}`) }
 
     return yield* context.once(key, { result: Committed, find: findCommit(site), act: makeCommit(context, site) }).pipe(
       Effect.map((commit): StepResult => ({

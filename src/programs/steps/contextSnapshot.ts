@@ -3,10 +3,11 @@ import { Effect } from "effect"
 import { clip } from "../../domain/text.ts"
 import type { Handler } from "../../services/run/Handlers.ts"
 import { Git } from "../../services/workspace/Git.ts"
-import { readBase } from "./baseFiles.ts"
+import { readBase, trustedBase } from "./baseFiles.ts"
 import { siteOf } from "./site.ts"
 
 const GUIDES = /^(AGENTS|CLAUDE|CONTRIBUTING)\.md$/
+const TEMPLATE = /^(\.github\/|docs\/)?pull_request_template\.md$/i
 const LISTED = 120
 
 /** Every file of a small project; of a large one, the directories with their sizes, as deep as fits. */
@@ -32,16 +33,27 @@ export const contextSnapshot: Handler<Git> = {
   needsRepo: true,
   run: Effect.fnUntraced(function* (context) {
     const { repo, settings } = yield* siteOf(context)
+    const { plan } = context.run
     const git = yield* Git
     const [{ files, texts }, commits] = yield* Effect.all(
       [
-        readBase(repo, (all) => all.filter((file) => GUIDES.test(file))),
+        readBase(trustedBase(plan, repo), (all) =>
+          all.filter((file) => GUIDES.test(file) || (plan.destination?.pull && TEMPLATE.test(file)))
+        ),
         git(repo.path, ["log", "-10", "--no-merges", "--no-show-signature", "--format=%s", repo.base, "--"])
       ],
       { concurrency: 2 }
     )
     const parts: ReadonlyArray<readonly [string, string]> = [
-      ...[...texts].map(([name, text]) => [`The project's ${name}`, clip(text.trim(), 9000 / texts.size)] as const),
+      ...[...texts].map(
+        ([name, text]) =>
+          [
+            TEMPLATE.test(name)
+              ? "The project's pull request template, which the developer's account of the change should fill in"
+              : `The project's ${name}`,
+            clip(text.trim(), 9000 / texts.size)
+          ] as const
+      ),
       ["Files", outline(files)],
       ["Files that the task names", files.length > LISTED ? mentioned(files, context.prompt).join("\n") : ""],
       ["Recent commits", commits],

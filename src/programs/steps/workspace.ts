@@ -9,7 +9,7 @@ import { detect, worthReading } from "../../domain/workspace/detect.ts"
 import { type Handler, StepFailed } from "../../services/run/Handlers.ts"
 import { Git } from "../../services/workspace/Git.ts"
 import { Workspaces } from "../../services/workspace/Workspaces.ts"
-import { readBase } from "./baseFiles.ts"
+import { readBase, trustedBase } from "./baseFiles.ts"
 import { siteOf } from "./site.ts"
 
 const UNCOMMITTED = "Your checkout has uncommitted changes. The run starts from a commit and does not see them."
@@ -39,7 +39,7 @@ const prepare = Effect.fnUntraced(
     if (repo === undefined) return plan
     const git = yield* Git
     const [project, changes] = yield* Effect.all(
-      [readBase(repo, worthReading), git(repo.path, ["status", "--porcelain", "--", ":!.rick"])],
+      [readBase(trustedBase(plan, repo), worthReading), git(repo.path, ["status", "--porcelain", "--", ":!.rick"])],
       { concurrency: 2 }
     )
     yield* checkCopies(repo, settings, project.files)

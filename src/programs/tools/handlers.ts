@@ -5,7 +5,7 @@ import type { Caller } from "../../domain/api/runs.ts"
 import { Refused } from "../../domain/errors.ts"
 import type { Control } from "../../domain/run/commands.ts"
 import { Api } from "../../services/system/Api.ts"
-import { inspect } from "./inspect.ts"
+import { inspect, waitFor } from "./inspect.ts"
 import { RunTools, type WorkflowControl } from "./runTools.ts"
 
 const controlOf = (args: Tool.Parameters<typeof WorkflowControl>): Control => {
@@ -53,6 +53,12 @@ export const runHandlers = Effect.fnUntraced(function* (caller: Caller) {
         Effect.map(({ dag, notes, repo, status, workflow_id }) => ({ workflow_id, dag, status, repo, notes })),
         Effect.catchTag("Refused", withKnownProjects)
       ),
+    rick_create_pr: Effect.fnUntraced(function* ({ workflow_id: id, ...wishes }) {
+      yield* api.control({ id, control: { type: "publish", ...wishes } })
+      yield* waitFor(api, id, 30)
+      const { branch, error, pr_url, status, waiting_on, workflow_id } = yield* api.status({ id })
+      return { workflow_id, pr_url, branch, status, waiting_on, error }
+    }),
     rick_workflow_inspect: (args) => inspect(api, args),
     rick_workflow_control: (args) =>
       api

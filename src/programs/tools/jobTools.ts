@@ -81,9 +81,11 @@ export const JobTools = Toolkit.make(
     .annotate(Tool.Destructive, true)
     .annotate(Tool.OpenWorld, false),
   Tool.make("rick_diff_viewer", {
-    description: "A run's change against its base.",
+    description: "A run's change against its base, or a pull request's.",
     parameters: Schema.Struct({
-      workflow_id: required("A run's or job's id"),
+      workflow_id: text("A run's or job's id"),
+      repo: text("owner/name, a checkout, or a pull request's URL"),
+      pr_number: Schema.optionalKey(Schema.Int),
       stat_only: Schema.optionalKey(Schema.Boolean),
       offset
     }),
@@ -195,10 +197,13 @@ export const jobHandlers = Effect.fnUntraced(function* (caller: Caller) {
       yield* waitFor(api, id, Infinity)
       return asJson(workspaceOf(yield* api.status({ id })))
     }),
-    rick_diff_viewer: ({ offset: from, stat_only = false, workflow_id: id }) =>
-      Effect.map(api.diff({ id, stat: stat_only }), (whole) => {
-        const { next_offset, text: diff } = pageOf(whole, from)
-        return asJson({ diff, next_offset })
-      })
+    rick_diff_viewer: ({ offset: from, pr_number: number, repo, stat_only: stat = false, workflow_id: id }) =>
+      Effect.map(
+        id === undefined ? api.pullDiff({ repo, number, project: caller.project, stat }) : api.diff({ id, stat }),
+        (whole) => {
+          const { next_offset, text: diff } = pageOf(whole, from)
+          return asJson({ diff, next_offset })
+        }
+      )
   })
 })

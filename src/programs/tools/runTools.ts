@@ -87,4 +87,16 @@ export const WorkflowControl = Tool.make("rick_workflow_control", {
   .annotate(Tool.Destructive, true)
   .annotate(Tool.OpenWorld, false)
 
-export const RunTools = Toolkit.make(RunWorkflow, WorkflowInspect, WorkflowControl)
+const CreatePr = Tool.make("rick_create_pr", {
+  description: "Push a completed run's commit and open a pull request. Safe to repeat.",
+  parameters: Schema.Struct({
+    workflow_id: Schema.String,
+    title: Schema.optionalKey(Schema.String),
+    draft: Schema.optionalKey(Schema.Boolean.annotate({ description: "Default: true" }))
+  }),
+  ...result
+})
+  .annotate(Tool.Destructive, false)
+  .annotate(Tool.Idempotent, true)
+
+export const RunTools = Toolkit.make(RunWorkflow, WorkflowInspect, WorkflowControl, CreatePr)

@@ -93,6 +93,8 @@ export interface Handler<R = never> extends Traits {
   readonly needsRepo?: boolean | undefined
   /** What the run must be about. The planner looks it up, and pins it as the plan's `subject`. */
   readonly about?: Subject["kind"] | undefined
+  /** What the workflow is to do with its subject, for the run's prompt. */
+  readonly task?: string | undefined
   /** Once, after every `prepare` and before the run is stored: asks outside services whether the step could do its job. */
   preflight?(plan: Plan, step: Step): Effect.Effect<void, StepError, R>
   /** Before a run starts or resumes: refuses what would fail later, and fills in the settings that the step needs. */
