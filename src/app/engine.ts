@@ -17,7 +17,7 @@ import * as LocalSandbox from "../layers/sandbox/LocalSandbox.ts"
 import * as SqliteEventStore from "../layers/store/SqliteEventStore.ts"
 import * as FileSettings from "../layers/system/FileSettings.ts"
 import * as NodeProcesses from "../layers/system/NodeProcesses.ts"
-import { Confluence } from "../services/tracker/Confluence.ts"
+import * as ConfluenceRest from "../layers/tracker/ConfluenceRest.ts"
 import * as GitHubRest from "../layers/tracker/GitHubRest.ts"
 import { Jira } from "../services/tracker/Jira.ts"
 import * as GitRemotes from "../layers/workspace/GitRemotes.ts"
@@ -67,7 +67,7 @@ export const engine = <R = never>(
     GitWorkspaces.layer,
     GitRemotes.layer,
     Layer.mock(Jira, {}),
-    Layer.mock(Confluence, {}),
+    ConfluenceRest.layer,
     GitHubRest.layer,
     LocalSandbox.layer(),
     options.backends ?? CliBackends.layer

@@ -17,7 +17,14 @@ export class Confluence extends Context.Service<
     page(page: string): Effect.Effect<Page, TrackerFailed>
     /** Proves that the account may change the page, as far as the service will say. */
     checkEditable(page: string): Effect.Effect<void, TrackerFailed>
-    /** Applies `change` to the latest storage, and again if someone else saves first. Writes nothing if it changes nothing. */
-    edit<E>(page: string, change: (storage: string) => Effect.Effect<string, E>): Effect.Effect<Page, TrackerFailed | E>
+    /**
+     * Applies `change` to the latest storage, and again if someone else saves first. `mark` goes in the new version's comment.
+     * Writes nothing if it changes nothing, or if one of the last few versions bears the mark.
+     */
+    edit<E>(
+      page: string,
+      mark: string,
+      change: (storage: string) => Effect.Effect<string, E>
+    ): Effect.Effect<Page, TrackerFailed | E>
   }
 >()("rick/Confluence") {}

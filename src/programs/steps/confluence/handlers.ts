@@ -1,4 +1,5 @@
 import type { Handler } from "../../../services/run/Handlers.ts"
 import type { StepServices } from "../services.ts"
+import { confluenceReader, confluenceWriter } from "./page.ts"
 
-export const confluenceHandlers: ReadonlyArray<Handler<StepServices>> = []
+export const confluenceHandlers: ReadonlyArray<Handler<StepServices>> = [confluenceReader, confluenceWriter]
