@@ -3,6 +3,7 @@ import { Effect, Schedule } from "effect"
 import { createHash, randomUUID } from "node:crypto"
 import { DEFAULT_TASK_TYPE, type JiraApi } from "../../domain/api/jira.ts"
 import { Refused } from "../../domain/errors.ts"
+import { withDefaults } from "../../domain/tracker/defaultFields.ts"
 import type { TrackerFailed } from "../../domain/tracker/failure.ts"
 import type { Ticket, TicketLink } from "../../domain/tracker/jira.ts"
 import { projectOf, readReference } from "../../domain/tracker/reference.ts"
@@ -95,7 +96,7 @@ export const jiraOperations: Effect.Effect<
       // Another project has other fields and types.
       const { fields, task_type } = (defaults.project?.trim().toUpperCase() ?? project) === project ? defaults : {}
       const type = ticket.type?.trim() || (task_type ?? DEFAULT_TASK_TYPE)
-      const whole = { ...ticket, project, type, summary, parent, fields: { ...fields, ...ticket.fields } }
+      const whole = withDefaults({ ...ticket, project, type, summary, parent }, fields)
       return yield* once(
         command_id,
         (mark) => jira.findCreated(project, mark),

@@ -5,6 +5,7 @@ import { Created, DEFAULT_TASK_TYPE } from "../../../domain/api/jira.ts"
 import { Refused } from "../../../domain/errors.ts"
 import type { Plan } from "../../../domain/run/plan.ts"
 import { blocksIn, type Breakdown, type Task } from "../../../domain/tracker/breakdown.ts"
+import { withDefaults } from "../../../domain/tracker/defaultFields.ts"
 import type { NewTicket } from "../../../domain/tracker/jira.ts"
 import { upstream } from "../../../domain/workflow/graph.ts"
 import type { Handler, StepError } from "../../../services/run/Handlers.ts"
@@ -19,24 +20,16 @@ const repoLabels = ({ repo }: Plan): ReadonlyArray<string> => {
   return name === undefined || /\s/.test(name) ? [] : [`repo:${name}`]
 }
 
-const epicFor = (plan: Plan, { description, summary }: Breakdown["epic"]): NewTicket => ({
-  project: projectIn(plan),
-  type: plan.settings.jira?.epic_type ?? "Epic",
-  summary,
-  description,
-  fields: plan.settings.jira?.fields
-})
+const epicFor = (plan: Plan, { description, summary }: Breakdown["epic"]): NewTicket => {
+  const { epic_type = "Epic", fields } = plan.settings.jira ?? {}
+  return withDefaults({ project: projectIn(plan), type: epic_type, summary, description }, fields)
+}
 
 const taskFor = (plan: Plan, { description, points, summary }: Omit<Task, "id">): NewTicket => {
   const { fields, points_field, task_type = DEFAULT_TASK_TYPE } = plan.settings.jira ?? {}
-  return {
-    project: projectIn(plan),
-    type: task_type,
-    summary,
-    description,
-    labels: repoLabels(plan),
-    fields: points_field !== undefined && typeof points === "number" ? { ...fields, [points_field]: points } : fields
-  }
+  const task = { project: projectIn(plan), type: task_type, summary, description, labels: repoLabels(plan) }
+  const own = points_field !== undefined && typeof points === "number" ? { [points_field]: points } : {}
+  return withDefaults({ ...task, fields: own }, fields)
 }
 
 const SAMPLE = { summary: "A summary", description: "A description", points: 1 }
