@@ -56,7 +56,7 @@ const items = (list: unknown, depth: number): ReadonlyArray<Item> => {
     const type = word(field(child, "type"))
     const above = type.endsWith("List") ? result.at(-1) : undefined
     const done = /taskItem$/i.test(type) ? attribute(child, "state") === "DONE" : undefined
-    if (above) above.blocks.push(...blocks)
+    if (above) for (const block of blocks) above.blocks.push(block)
     else result.push({ done, blocks: [...blocks] })
   }
   return result

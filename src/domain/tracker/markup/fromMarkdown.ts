@@ -69,6 +69,13 @@ export const readMarkdown = (markdown: string): Blocks => {
       case "imageReference": {
         const target = "url" in node ? node : definitions.get(node.identifier)
         const label = "children" in node ? spans(node, style, depth) : [{ ...style, text: legal(node.alt ?? "") }]
+        // In a long text, a line of code can pass for a definition.
+        if (!target && "referenceType" in node)
+          return [
+            { text: "[" },
+            ...label,
+            { text: node.referenceType === "full" ? `][${legal(node.label ?? "")}]` : "]" }
+          ]
         // One link holds one target, so a linked picture comes apart into two links.
         const inner = label.filter((span) => span.href).map(({ href = "" }) => [{ text: " " }, ...link([], href)])
         const title = target?.title ? [{ text: ` (${legal(target.title)})` }] : []

@@ -47,7 +47,7 @@ const macro = (element: Element, style: Style): Parts => {
   const parameters = new Map(
     elementsOf(element)
       .filter((found) => found.name === "ac:parameter")
-      .map((found) => [attribute(found, "ac:name"), resource(found) || plain(spans(found, {}))])
+      .map((found) => [attribute(found, "ac:name"), resource(found) || shownText(found)])
   )
   const title = parameters.get("title") ?? ""
   const rich = child(element, "ac:rich-text-body")
@@ -142,5 +142,8 @@ const read = (node: Element | string, style: Style): Parts => {
     }
   }
 }
+
+/** The text that `storageToMarkdown` gives for an element, with its status badges, dates and page links. */
+export const shownText = (element: Element): string => plain(spans(element, {}))
 
 export const storageToMarkdown = (storage: string): string => writeMarkdown(blocks(storageTree(storage), {}))

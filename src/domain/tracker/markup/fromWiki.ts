@@ -53,6 +53,21 @@ const CELL = /(?:\\.|\[(?:\\.|[^[\]\\]){0,2000}\]|![^\s!|]{1,200}\.\w+\|[^!|]{0,
 
 const cells = (line: string): Row => (line.match(CELL) ?? []).map(wikiSpans)
 
+/** A row that does not end in a bar goes on in the next line. */
+function* wholeRows(source: Iterable<string | Blocks>): Generator<string | Blocks> {
+  let row: Array<string> = []
+  for (const piece of source) {
+    const line = typeof piece === "string" ? piece.trim() : ""
+    if (row.length > 0 && (!line || line.startsWith("|") || row.at(-1)?.endsWith("|"))) {
+      yield row.join(" ")
+      row = []
+    }
+    if (row.length > 0 || line.startsWith("|")) row.push(line)
+    else yield piece
+  }
+  if (row.length > 0) yield row.join(" ")
+}
+
 interface OpenList {
   readonly type: "list"
   readonly start: number | undefined
@@ -78,7 +93,7 @@ const read = (text: string): Blocks => {
     lists.at(-1)?.items.push({ blocks: [] })
   }
 
-  for (const piece of pieces(text)) {
+  for (const piece of wholeRows(pieces(text))) {
     if (typeof piece !== "string") {
       piece.forEach(add)
       rows = lines = undefined

@@ -40,9 +40,21 @@ const standIns = (window: string, defined: ReadonlySet<string>): ReadonlyArray<s
 const continues = (open: RootContent | undefined, node: RootContent | undefined): boolean => {
   if (open?.type === "list" && node?.type === "list") open.children.push(...node.children)
   else if (open?.type === "table" && node?.type === "table") open.children.push(...node.children.slice(1))
-  else if (open?.type === "code" && node?.type === "code") open.value += `\n${node.value}`
   else return false
   return true
+}
+
+/** The fenced code at `from`, however long: finding its end needs no parser. */
+const fence = (text: string, from: number): { readonly value: string; readonly end: number } | undefined => {
+  const [opening, indent = "", marks = ""] = /^( {0,3})(`{3,}|~{3,})[^\n]*\n/.exec(text.slice(from)) ?? []
+  if (!opening) return undefined
+  const rest = text.slice(from + opening.length - 1)
+  const closing = new RegExp(`\\n {0,3}${marks[0]}{${marks.length},}[ \\t]*(?:\\n|$)|\\n?$`).exec(rest)
+  const body = rest.slice(0, closing?.index)
+  return {
+    value: body.replace(new RegExp(`\\n {0,${indent.length}}`, "g"), "\n").slice(1),
+    end: text.length - rest.length + body.length + (closing?.[0].length ?? 0)
+  }
 }
 
 export const markdownTree = (text: string): ReadonlyArray<RootContent> => {
@@ -50,7 +62,7 @@ export const markdownTree = (text: string): ReadonlyArray<RootContent> => {
   const definitions = text.matchAll(/^ {0,3}\[([^[\]\\\n^][^[\]\\\n]{0,200})\]:/gm)
   const defined = new Set(Array.from(definitions, ([, label = ""]) => labelOf(label)).filter(Boolean))
   const result: Array<RootContent> = []
-  // What reopens the unfinished block: its fence, the head of its table, or nothing for a list.
+  // What reopens the unfinished block: the head of a table, or nothing for a list.
   let reopen: string | undefined
   for (let from = 0; from < text.length;) {
     const end = windowEnd(text, from)
@@ -70,8 +82,12 @@ export const markdownTree = (text: string): ReadonlyArray<RootContent> => {
     } else if (last?.type === "table" && last.children.length > 2) {
       stop = lineStart(window, last.children.pop())
       reopen = `${"|-".repeat(last.children[0]?.children.length ?? 1)}|\n`.repeat(2)
-    } else if (last?.type === "code" && last.position?.end.offset === window.length) {
-      reopen = /^ {0,3}(?:`{3,}|~{3,})/.exec(window.slice(start))?.[0].concat("\n")
+    } else if (last?.type === "code") {
+      const whole = fence(text, from + start - lead.length)
+      if (whole) {
+        last.value = whole.value
+        stop = whole.end - from + lead.length
+      }
     }
     result.push(...nodes.slice(resumed && continues(result.at(-1), nodes[0]) ? 1 : 0))
     from += stop - lead.length

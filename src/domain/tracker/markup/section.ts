@@ -3,11 +3,13 @@ import { Result } from "effect"
 import { headline } from "../../text.ts"
 import { inlined, plain, type Spans } from "./document.ts"
 import { readMarkdown } from "./fromMarkdown.ts"
+import { shownText } from "./fromStorage.ts"
 import { type Element, elementsOf, headingLevel, storageTree, textOf } from "./storageTree.ts"
 import { headingsBelow, writeStorage } from "./toStorage.ts"
 
 interface Section {
-  readonly key: string
+  /** The heading's text, without and with what its macros show. */
+  readonly keys: ReadonlyArray<string>
   readonly level: number
   /** Where the heading starts. */
   readonly start: number
@@ -41,7 +43,8 @@ const sectionsOf = (parent: Element): ReadonlyArray<Section> => {
     const level = headingLevel(element)
     if (!level) return sectionsOf(element)
     for (const section of open) if (section.level >= level) section.end = element.start
-    const section = { key: keyOf(textOf(element)), level, start: element.start, body: element.end, end: parent.close }
+    const keys = [textOf(element), shownText(element)].map(keyOf).filter(Boolean)
+    const section = { keys, level, start: element.start, body: element.end, end: parent.close }
     open = [...open.filter((above) => above.level < level), section]
     return section
   })
@@ -49,9 +52,13 @@ const sectionsOf = (parent: Element): ReadonlyArray<Section> => {
 
 /** The heading as typed comes first, so that `__init__` finds itself before it finds "init". */
 const matching = (page: Element, heading: string): ReadonlyArray<Section> => {
-  const sections = Map.groupBy(sectionsOf(page), (section) => section.key)
-  sections.delete("")
-  return sections.get(keyOf(heading)) ?? sections.get(keyOf(titleOf(heading))) ?? []
+  const sections = sectionsOf(page)
+  const named = (text: string): ReadonlyArray<Section> => {
+    const key = keyOf(text)
+    return sections.filter(({ keys }) => keys.includes(key))
+  }
+  const exact = named(heading)
+  return exact.length > 0 ? exact : named(titleOf(heading))
 }
 
 const only = (storage: string, heading: string): Section | undefined => {
@@ -62,7 +69,8 @@ const only = (storage: string, heading: string): Section | undefined => {
 /** The new content never repeats the section's heading, which would make the next edit ambiguous. */
 const contentOf = (markdown: string, heading: string, level: number): string => {
   const keys = [keyOf(heading), keyOf(titleOf(heading))]
-  const repeats = (spans: Spans): boolean => keys.includes(keyOf(plain(spans.filter((span) => !span.image))))
+  const repeats = (spans: Spans): boolean =>
+    [spans, spans.filter((span) => !span.image)].some((shown) => keys.includes(keyOf(plain(shown))))
   const blocks = readMarkdown(markdown)
   const [first] = blocks
   const titled = first?.type === "heading" && repeats(first.spans) && first.spans.every((span) => !span.href)

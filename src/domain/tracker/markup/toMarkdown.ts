@@ -8,12 +8,20 @@ import { edges, merged, plain } from "./document.ts"
 /** Escapes that change nothing but spoil `snake_case`, a URL, an address or "R&D". */
 const NEEDLESS = /(\\\\)|\\(?=(?<=[\p{L}\d]\\)(?:[_@.][\p{L}\d]|:\/)|&(?![#\w]{1,32};))/gu
 
+/** An address keeps its escapes where, as a bare link, it would swallow a backslash or the markup after it. */
+const relaxed = (text: string, after: string): string =>
+  text.replace(/[^ \t\n]+/g, (word, at: number) => {
+    const bare = word.replace(NEEDLESS, "$1")
+    const swallows = /\\|&#/.test(bare) || (at + word.length === text.length && /[^\s|]/.test(after))
+    return swallows && /\\[:.@]/.test(word) ? word : bare
+  })
+
 const OPTIONS: Options = {
   bullet: "-",
   rule: "-",
   extensions: [gfmToMarkdown({ tablePipeAlign: false })],
   handlers: {
-    text: (node: { value: string }, _parent, state, info) => state.safe(node.value, info).replace(NEEDLESS, "$1")
+    text: (node: { value: string }, _parent, state, info) => relaxed(state.safe(node.value, info), info.after)
   }
 }
 

@@ -18,7 +18,7 @@ const TOKEN = new RegExp(
     /\\\\|\\[!-/:-@[-`{-~]/,
     /\[(?:\\.|[^[\]\\]){1,2000}\]/,
     /![^\s!|[\]][^!|[\]]{0,500}(?:\|[^!]{0,200})?!/,
-    /https?:\/\/[^\s|[\]{}\\<>"]*[\w/=#](?<!_)/,
+    /https?:\/\/(?:(?!&#?\w+;)[^\s|[\]{}\\<>"]){0,2000}[a-zA-Z\d/=#]/,
     /\{(?:color|anchor)(?::[^{}]{0,100})?\}|\{[*_+-]\}|\{\}|\{\{(?![*_+-]\}[^}])|\}\}(?!\})/,
     /\?\?|-{2,}|[*_+-]/
   ]
@@ -67,6 +67,7 @@ export const wikiSpans = (line: string): Spans => {
         parts.push({ text: token })
       }
     } else if (token.startsWith("\\")) parts.push({ text: token === "\\\\" ? "\n" : token.slice(1) })
+    else if (token.startsWith("http") && !open.has("{{")) parts.push(...link([], token))
     else if (token.startsWith("[") || token.startsWith("!")) {
       const picture = PICTURE.exec(token)?.[1]
       const spans = picture
