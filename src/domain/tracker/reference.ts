@@ -31,7 +31,9 @@ export const readReference = (typed: string | undefined = ""): Reference | undef
   if (KEY.test(text)) return { kind: "ticket", key: text.toUpperCase() }
   const [, repo, number] = SHORT_FORM.exec(text) ?? []
   if (repo !== undefined) return { kind: "github", repo, number: Number(number) }
-  const url = /^\S+\/\S+$/.test(text) ? URL.parse(/^https?:\/\//i.test(text) ? text : `https://${text}`) : null
+  const url = /^(https?:\/\/|[\w-]+\.[\w.:-]+\/)\S+$/i.test(text)
+    ? URL.parse(/^https?:\/\//i.test(text) ? text : `https://${text}`)
+    : null
   return url ? fromUrl(url) : undefined
 }
 

@@ -35,6 +35,8 @@ export const Destination = Schema.Struct({
   remote: Schema.String,
   /** A branch that is already there. Without it, the commit goes on a new one. */
   branch: Schema.optional(Schema.String),
+  /** That branch's last commit when the run began. */
+  seen: Schema.optional(Schema.String),
   /** The branch that the work is meant for, and the remote that has it. */
   base: Schema.Struct({ remote: Schema.String, branch: Schema.String }),
   /** Set when a pull request is to be opened. `owner` has the branch, which differs from `repo`'s owner for a fork. */

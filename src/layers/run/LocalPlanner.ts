@@ -116,7 +116,11 @@ const make = Effect.gen(function* () {
     const hadGate = !earlier.notes.includes(NO_GATE)
     const keepsGraph = hadGate || isOn((yield* settings.variables).RICK_DISABLE_QUALITY_GATE)
     const workflow = keepsGraph ? earlier.workflow : yield* catalog.workflow(earlier.workflow.id, repo.path)
-    const destination = earlier.destination && { ...earlier.destination, branch: published?.branch }
+    const destination = earlier.destination && {
+      ...earlier.destination,
+      branch: published?.branch,
+      seen: published?.commit
+    }
     return yield* again({
       ...earlier,
       destination,

@@ -109,6 +109,7 @@ export const pullBranch = Effect.fnUntraced(function* (repo: Repository, pull: P
   const destination: Destination = {
     remote: known?.name ?? (usesHttp(remote) ? head.cloneUrl : head.sshUrl),
     branch: pull.head.ref,
+    seen: repo.base,
     base: { remote: remote.name, branch: pull.base.ref }
   }
   // A maintainer may push to the pull request's branch of a fork, and to no other, so a trial would prove nothing there.

@@ -10,15 +10,18 @@ import { newUser } from "../../support/user.ts"
 
 /** A push is cut short once before the remote takes it, and once after. */
 const killOnPush = (bare, root) => {
-  const hook = (phase) => `#!/bin/sh
-read old new ref
+  const hook = (phase, pushed) => `#!/bin/sh
+new=$(${pushed})
 [ -e "${root}/pushes/${phase}-$new" ] && exit 0
 touch "${root}/pushes/${phase}-$new"
 kill -9 $(cat "${root}/pid")
 exit 1
 `
   writeFiles(root, { "pushes/.keep": "" })
-  writeFiles(bare, { "hooks/pre-receive": hook("before"), "hooks/post-receive": hook("after") })
+  writeFiles(bare, {
+    "hooks/pre-receive": hook("before", "cut -d ' ' -f 2"),
+    "hooks/post-update": hook("after", "git rev-parse $1")
+  })
 }
 
 /**

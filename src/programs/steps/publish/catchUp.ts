@@ -74,12 +74,19 @@ export const catchUp = Effect.fnUntraced(function* (site: Workplace, destination
 
   const { base, branch } = destination
   const head = branch === undefined ? undefined : yield* tipOf(destination.remote, branch)
-  if (branch !== undefined && head !== undefined && !(yield* isAncestor(repo, head, commit))) {
-    if (repo.merges !== undefined) return yield* mergeIn(branch, yield* merge(repo, head, commit), head)
-    if (yield* isAncestor(repo, repo.base, head)) return yield* rebase(branch, yield* merge(repo, head, commit), head)
-    return yield* new StepFailed({
-      message: `${branch} on the remote no longer continues from ${shortId(repo.base)}, where this run began. Its work is in commit ${shortId(commit)}. Start a new run.`
-    })
+  if (branch !== undefined && head !== undefined) {
+    // Pushing would bring back whatever a force-push has taken away.
+    if (!(yield* isAncestor(repo, destination.seen ?? head, head))) {
+      return yield* new StepFailed({
+        message: `${branch} on the remote no longer continues from where this run began. Its work is in commit ${shortId(commit)}. Start a new run.`
+      })
+    }
+    if (!(yield* isAncestor(repo, head, commit))) {
+      const merged = yield* merge(repo, head, commit)
+      return yield* repo.merges === undefined && (yield* isAncestor(repo, repo.base, head))
+        ? rebase(branch, merged, head)
+        : mergeIn(branch, merged, head)
+    }
   }
 
   const tip = yield* tipOf(base.remote, base.branch)

@@ -1,0 +1,250 @@
+// Publishing when the remote, the ticket or the permissions are not as one would wish.
+import { describe, expect, it } from "vitest"
+import { pass, startEngine } from "../../support/engine.ts"
+import { fakeGitHub } from "../../support/fakes/github.ts"
+import { fakeJira } from "../../support/fakes/jira.ts"
+import { mcpClient, stdio } from "../../support/mcp.ts"
+import { git, makeRepo, scratch, writeFiles } from "../../support/scratch.ts"
+import { newUser, PASS } from "../../support/user.ts"
+
+const edit = ({ round }) => ({ files: { "cart.js": `round ${round}\n` } })
+
+const setUp = async ({ config, variables, jira, canPush, ...turns } = {}) => {
+  const github = await fakeGitHub()
+  const repo = github.repo("acme/shop", { files: { "cart.js": "total\n" }, canPush })
+  const checkout = repo.clone()
+  const engine = await startEngine({
+    script: (request) => (turns[request.step] ?? (request.access === "edit" ? edit : () => pass))(request),
+    variables: { ...github.variables, ...jira?.variables, ...variables },
+    settings: { checks: { test: "true" }, ...config }
+  })
+  const failingPull = (options) => {
+    const head = (options?.from ?? repo).commit(options?.head ?? "cart", { "cart.js": "broken\n" })
+    repo.check(head, { conclusion: "failure", log: "1 failed" })
+    return { dag: "ci-fix", prompt: "", pr_number: repo.pull({ head: "cart", ...options }).number }
+  }
+  return {
+    ...engine,
+    github,
+    repo,
+    checkout,
+    failingPull,
+    run: (request) => engine.run({ repo: checkout, ...request })
+  }
+}
+
+/** Does something to the remote the first time that the reviewer looks, which is after the run has begun. */
+const meanwhile = (act) => (request) => (request.round === 1 && act(), pass)
+
+describe("a remote that has moved", () => {
+  it("takes a fresh name when the branch is taken, and leaves a base alone that does not conflict", async () => {
+    const { repo, run } = await setUp({
+      config: { publish: "pr" },
+      reviewer: meanwhile(() => repo.commit("trunk", { "b.js": "" }))
+    })
+    const theirs = repo.commit("rick/do-the-task", { "theirs.js": "" })
+    const status = await run()
+    expect(status).toMatchObject({
+      status: "completed",
+      round: 1,
+      branch: `rick/do-the-task-${status.workflow_id.slice(0, 8)}`
+    })
+    expect([repo.sha("rick/do-the-task"), repo.pulls[0].sha()]).toEqual([theirs, status.commit])
+  })
+
+  it("rebases unpushed work on a base that conflicts, and accepts no conflict markers", async () => {
+    let moved
+    const { checkout, promptsOf, repo, run } = await setUp({
+      config: { publish: "push" },
+      reviewer: meanwhile(() => (moved = repo.commit("trunk", { "cart.js": "theirs\n" }))),
+      developer: (request) => (request.round === 2 ? { files: { "other.js": "" } } : edit(request))
+    })
+    const status = await run()
+    expect(status).toMatchObject({ status: "completed", round: 3, base: moved, pr_url: null })
+    expect(promptsOf("developer").slice(1)).toEqual([
+      expect.stringContaining("conflicts in cart.js"),
+      expect.stringContaining("markers are left")
+    ])
+    expect(git(repo.dir, "rev-list", "--parents", `trunk..${status.branch}`)).toBe(`${status.commit} ${moved}`)
+    expect(git(checkout, "branch", "--list", "--format=%(objectname)", "rick/*")).toBe(status.commit)
+  })
+
+  it("puts a fix on top of what was pushed to its pull request meanwhile, and judges it again", async () => {
+    let theirs
+    const { failingPull, promptsOf, repo, run } = await setUp({
+      reviewer: meanwhile(() => (theirs = repo.commit("cart", { "b.js": "theirs\n" })))
+    })
+    const status = await run(failingPull())
+    expect(status).toMatchObject({ status: "completed", branch: "cart" })
+    expect([promptsOf("developer").length, promptsOf("reviewer").length]).toEqual([1, 2])
+    expect(git(repo.dir, "rev-list", "--parents", "-1", "cart")).toBe(`${status.commit} ${theirs}`)
+    expect([repo.read("cart", "cart.js"), repo.read("cart", "b.js")]).toEqual(["round 1", "theirs"])
+  })
+
+  it("merges a conflicting base into a branch that was pushed, and rewrites nothing", async () => {
+    const { failingPull, repo, run } = await setUp()
+    const request = failingPull()
+    const [head, base] = [repo.sha("cart"), repo.commit("trunk", { "cart.js": "theirs\n", "b.js": "theirs\n" })]
+    const status = await run(request)
+    expect(status).toMatchObject({ status: "completed", round: 2 })
+    expect(git(repo.dir, "rev-parse", "cart", "cart^2", "cart^^").split("\n")).toEqual([status.commit, base, head])
+    expect([repo.read("cart", "cart.js"), repo.read("cart", "b.js")]).toEqual(["round 2", "theirs"])
+  })
+
+  it("does not bring back what a force-push took away", async () => {
+    const { failingPull, repo, run } = await setUp({
+      reviewer: meanwhile(() =>
+        git(repo.dir, "update-ref", "refs/heads/cart", repo.commit("rewritten", { "b.js": "" }))
+      )
+    })
+    expect(await run(failingPull())).toMatchObject({
+      status: "failed",
+      error: expect.stringContaining("no longer continues")
+    })
+    expect(repo.sha("cart")).toBe(repo.sha("rewritten"))
+  })
+
+  it("does not bring back a commit that a force-push dropped from the end", async () => {
+    const { failingPull, repo, run } = await setUp({
+      reviewer: meanwhile(() => git(repo.dir, "update-ref", "refs/heads/cart", "cart^"))
+    })
+    const kept = repo.commit("cart", { "b.js": "" })
+    expect(await run(failingPull())).toMatchObject({
+      status: "failed",
+      error: expect.stringContaining("no longer continues")
+    })
+    expect(repo.sha("cart")).toBe(kept)
+  })
+})
+
+it("pauses before publishing when the ticket has been closed, until a person says otherwise", async () => {
+  const jira = await fakeJira({ edition: "dc" })
+  const key = jira.add({ summary: "Totals" })
+  const { control, repo, run, wait } = await setUp({
+    jira,
+    reviewer: meanwhile(() => (jira.ticket(key).status = "Done"))
+  })
+  const paused = await run({ prompt: ` ${key.toLowerCase()} ` })
+  expect(paused).toMatchObject({ status: "paused", waiting_on: expect.stringContaining(`${key} is Done`) })
+  expect(repo.branches()).toEqual(["trunk"])
+  await control(paused.workflow_id, { type: "resume" })
+  expect(await wait(paused.workflow_id)).toMatchObject({ status: "completed", pr_url: repo.pulls[0].url })
+  expect(jira.ticket(key).comments).toHaveLength(1)
+})
+
+it("pauses when the pre-push hook refuses, and follows up on the same branch and pull request", async () => {
+  const { checkout, control, repo, run, wait } = await setUp({
+    config: {
+      publish: "pr",
+      formats: { branch: "feat/{ticket}-{slug}", commit: "feat({ticket}): {subject}", pr: "[{ticket}] {subject}" }
+    },
+    developer: ({ run: id }) => ({ files: { "cart.js": id }, answer: "Commit subject: round it" })
+  })
+  writeFiles(checkout, { ".git/hooks/pre-push": "#!/bin/sh\necho Not on a Friday; exit 1" })
+  const { workflow_id: id, waiting_on } = await run()
+  expect(waiting_on).toContain("Not on a Friday")
+  writeFiles(checkout, { ".git/hooks/pre-push": '#!/bin/sh\ntest -z "$(git status --porcelain)"' })
+  await control(id, { type: "resume" })
+  const first = await wait(id)
+  const second = await wait((await control(id, { type: "guide", content: "And the tax", resume: true })).workflow_id)
+  expect(repo.pulls).toMatchObject([{ head: "feat/feat-round-it", title: "feat: round it", url: second.pr_url }])
+  expect(git(repo.dir, "rev-list", `trunk..${first.branch}`).split("\n")).toEqual([second.commit, first.commit])
+})
+
+it("opens the pull request from the user's fork when the repository takes no pushes", async () => {
+  const { checkout, repo, run } = await setUp({ canPush: false })
+  const fork = repo.fork("maintainer")
+  git(checkout, "remote", "rename", "origin", "upstream")
+  git(checkout, "remote", "add", "origin", "git@github.com:maintainer/shop.git")
+  const status = await run({ prompt: repo.issue({ title: "Totals" }).url })
+  expect(repo.pulls.map(({ from, url }) => [from.name, url])).toEqual([[fork.name, status.pr_url]])
+})
+
+it("keeps a ticket's commit local where the remote is not GitHub, and says so on the ticket", async () => {
+  const jira = await fakeJira()
+  const ticket = jira.add({ summary: "Totals" })
+  const { run } = await setUp({ jira, config: { jira: { statuses: { review: "Nowhere" } } } })
+  const status = await run({ ticket, prompt: "Mind the tax", repo: makeRepo(scratch(), { "cart.js": "" }) })
+  expect(status).toMatchObject({ status: "completed", pr_url: null, title: `${ticket}: Totals` })
+  expect(status.steps.at(-1).summary).toContain("Not moved (jira.statuses.review)")
+  expect(jira.ticket(ticket).comments[0].text).toContain(`local branch ${status.branch}`)
+})
+
+it("only answers when no remark needs a change, and then has nothing more to do", async () => {
+  let id
+  const { promptsOf, repo, run } = await setUp({
+    "feedback-analyzer": ({ prompt }) => ({
+      answer: { remarks: prompt.includes("one entry for each") ? [{ id, needs: "answer", detail: "Speed" }] : [] }
+    }),
+    "pr-replier": () => ({ answer: { replies: [{ id: String(id), reply: "For speed." }] } })
+  })
+  const head = repo.commit("cart", { "cart.js": "fast\n" })
+  const thread = repo.pull({ head: "cart" }).thread({ path: "cart.js", body: "Why?" })
+  id = thread.comments[0].id
+  const request = { dag: "pr-feedback", prompt: "gh:acme/shop#1" }
+  expect(await run(request)).toMatchObject({ status: "completed", commit: null })
+  expect([promptsOf("developer"), repo.sha("cart"), thread.comments.length]).toEqual([[], head, 2])
+  await expect(run(request)).rejects.toThrow("nothing to do")
+})
+
+it("refuses before any agent starts, naming the cause", async () => {
+  const jira = await fakeJira()
+  const { checkout, failingPull, repo, requests, run } = await setUp({ jira })
+  const refused = (request, cause) => expect(run({ prompt: "", ...request })).rejects.toThrow(cause)
+  const [open, done] = [jira.add({ labels: ["repo:../elsewhere"] }), jira.add({ status: "Done" })]
+  await refused({ ticket: "ACME-99" }, /ACME-99/)
+  await refused({ ticket: done }, "Reopen it")
+  await refused({ ticket: `https://other.example/browse/${open}` }, "JIRA_URL")
+  await refused({ ticket: open, repo: undefined, project: checkout }, "RICK_REPOS_PATH")
+  await refused({ dag: "jira-dev", prompt: "Fix it" }, "works on a Jira ticket")
+  jira.deny("ADD_COMMENTS")
+  await refused({ ticket: open }, /comment/i)
+  jira.revokeToken()
+  await refused({ ticket: open }, "JIRA_TOKEN")
+
+  const issue = repo.issue()
+  await refused({ source: issue.url, repo: makeRepo(scratch()) }, "no remote for acme/shop")
+  await refused({ source: "acme/shop#99" }, /99/)
+  await refused(
+    failingPull({ from: repo.fork("contributor"), maintainerCanModify: false }),
+    "allow edits by maintainers"
+  )
+  await refused({ source: repo.pulls[0].url }, "pr-review, pr-feedback or ci-fix")
+  await refused(failingPull({ from: repo.fork("other"), head: "trunk" }), "default branch")
+  repo.commit("green", { "b.js": "" })
+  await refused({ dag: "ci-fix", source: repo.pull({ head: "green" }).url }, "No check has failed")
+  repo.setCanPush(false)
+  await refused({ source: issue.url }, "GITHUB_TOKEN")
+  expect(requests).toEqual([])
+
+  const bare = await setUp({ variables: { GITHUB_TOKEN: "" }, config: { publish: "pr" } })
+  await expect(bare.run()).rejects.toThrow("GITHUB_TOKEN is not set")
+  await expect(bare.run({ prompt: "ACME-1" })).rejects.toThrow("JIRA_URL")
+  await expect(bare.run({ repo: makeRepo(scratch()) })).rejects.toThrow("no remote")
+})
+
+it("publishes a completed run once, from MCP or the command line, and shows a pull request's diff", async () => {
+  const github = await fakeGitHub()
+  const repo = github.repo("acme/shop", { files: { "cart.js": "total\n" } })
+  const cwd = repo.clone()
+  const user = newUser(github.variables)
+  user.configure(user.agent(`case $RICK_STEP in developer) echo $RICK_RUN_ID > cart.js;; *) ${PASS};; esac`))
+  const { call } = await mcpClient(stdio(user, [], cwd))
+  const finish = async (prompt) =>
+    (await user.rick(["run", prompt, "--dag", "develop-only", "--json"], { cwd })).json().workflow_id
+  const [workflow_id, other] = [await finish("First"), await finish("Second")]
+  expect(repo.branches()).toEqual(["trunk"])
+
+  const opened = await call("rick_create_pr", { workflow_id, title: "My title", draft: false })
+  expect(await call("rick_create_pr", { workflow_id })).toEqual(opened)
+  const { code, stdout } = await user.rick(["publish", other.slice(0, 8)])
+  expect(repo.pulls).toMatchObject([
+    { title: "My title", draft: false, url: opened.pr_url },
+    { title: "Second", draft: true }
+  ])
+  expect([code, stdout]).toEqual([0, expect.stringContaining(repo.pulls[1].url)])
+
+  for (const named of [{ pr_number: 1 }, { repo: "acme/shop", pr_number: 1 }, { repo: opened.pr_url }])
+    expect((await call("rick_diff_viewer", named)).diff).toContain(`+${workflow_id}`)
+  expect((await call("rick_diff_viewer", { pr_number: 1, stat_only: true })).diff).toContain("1 file changed")
+})
