@@ -1,6 +1,6 @@
 /** Submodules in a run's checkouts: plain copies from the user's own, so that nothing is fetched and no config is written. */
 import { Effect } from "effect"
-import { existsSync, readdirSync } from "node:fs"
+import { existsSync, readdirSync, realpathSync, statSync } from "node:fs"
 import { join } from "node:path"
 import type { Git, GitFailed } from "../../services/workspace/Git.ts"
 import { splitPaths } from "./worktree.ts"
@@ -21,6 +21,12 @@ export interface Copy {
   readonly base: string
 }
 
+/** The tree under work may have put a file, or a link to anywhere, where the base has a submodule. */
+const isOwnDirectory = (checkout: string, path: string): boolean => {
+  const expected = join(realpathSync(checkout), path)
+  return existsSync(expected) && realpathSync(expected) === expected && statSync(expected).isDirectory()
+}
+
 /** Visits each submodule before those inside it. One that setup has made a repository of is setup's affair. */
 const visit = Effect.fnUntraced(function* (
   copy: Copy,
@@ -38,7 +44,7 @@ const visit = Effect.fnUntraced(function* (
   for (const entry of splitPaths(entries).filter((each) => each.startsWith("160000"))) {
     const [, commit = "", name = ""] = /^\S+ \S+ (\S+)\t(.*)$/s.exec(entry) ?? []
     const path = join(parent.path, name)
-    if (!existsSync(join(checkout, path)) || existsSync(join(checkout, path, ".git"))) continue
+    if (!isOwnDirectory(checkout, path) || existsSync(join(checkout, path, ".git"))) continue
     const env = {
       GIT_DIR: join(source, path, ".git"),
       GIT_WORK_TREE: join(checkout, path),

@@ -96,7 +96,8 @@ export const cleanUpAfterCommit: Subscriber<CleanUpServices> = {
   handle: Effect.fnUntraced(function* ({ correlation_id: id }) {
     const run = yield* (yield* Workflows).get(id)
     const dispatcher = yield* Dispatcher
-    if (run.commit === undefined) return
+    // Any other run without a commit, such as a job, has its workspace as its result.
+    if (run.commit === undefined && run.plan.subject === undefined) return
     // The dispatcher lets go of the last step just after it has stored the run's end.
     while (run.steps.some((step) => dispatcher.activity(id, step.id))) yield* Effect.sleep("10 millis")
     const kept = yield* cleanUp(id)
