@@ -4,6 +4,7 @@ import { fromMarkdown } from "mdast-util-from-markdown"
 import { gfmFromMarkdown } from "mdast-util-gfm"
 import { gfm } from "micromark-extension-gfm"
 import { redact } from "../capture/redact.ts"
+import { fenced } from "../text.ts"
 
 const CLOSING = /\b(close[sd]?|fix(?:e[sd])?|resolve[sd]?)(?=[:*_\s]+\[?([\w./-]*#\d|GH-\d|<?https?:\S+\/issues\/\d))/gi
 const JOINER = "\u2060"
@@ -46,8 +47,15 @@ const closeFence = (markdown: string): string => {
   return end > markdown.length + 2 ? `${markdown}\n${/`+|~+/.exec(markdown.slice(start))?.[0]}` : markdown
 }
 
+/** The parser's time grows with the square of the punctuation and of the nesting. */
+const isTooIntricate = (markdown: string): boolean =>
+  markdown.replace(/[^\n!-/:-@[-`{-~]/g, "").length > 5000 || /^(?:[ \t]*(?:>|(?:[-*+]|\d+[.)])[ \t])){20}/m.test(markdown)
+
 /** An agent's or a stranger's Markdown, made unable to notify anyone, close an issue, load an image or hide text. */
-export const inert = (markdown: string): string => closeFence(disarmProse(redact(markdown).replace(/^\uFEFF+/, "")))
+export const inert = (markdown: string): string => {
+  const text = redact(markdown).replace(/^\uFEFF+/, "")
+  return isTooIntricate(text) ? fenced(text) : closeFence(disarmProse(text))
+}
 
 /** Goes at the end of a body. Readers do not see it, and Rick finds the write by it. */
 export const hidden = (mark: string): string => `<!-- ${mark} -->`

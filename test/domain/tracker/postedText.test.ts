@@ -27,3 +27,7 @@ it.each([
 ])("leaves %j as it is", (markdown) => expect(inert(markdown)).toBe(markdown))
 
 it("takes out a secret, even in code", () => expect(inert("`DB_PASSWORD=hunter2hunter2`")).not.toContain("hunter2"))
+
+it.each([">".repeat(3000), "*a ".repeat(6000)])("quotes what is too intricate to parse", (start) =>
+  expect(inert(`${start}\`a\` @maintainer`)).toBe(`\`\`\`text\n${start}\`a\` @maintainer\n\`\`\``)
+)

@@ -3,6 +3,7 @@ import { Effect, Result } from "effect"
 import { closedBy, keysIn } from "../../../domain/review/pullLinks.ts"
 import { chooseReviewers, CONCERNS, reviewerOf } from "../../../domain/review/reviewers.ts"
 import { clip } from "../../../domain/text.ts"
+import { describeIssue, describeTicket } from "../../../domain/tracker/describe.ts"
 import type { TrackerFailed } from "../../../domain/tracker/failure.ts"
 import type { Comment, Pull, Thread } from "../../../domain/tracker/github.ts"
 import { shortForm } from "../../../domain/tracker/reference.ts"
@@ -14,8 +15,8 @@ import { type AgentServices, prepareAgent } from "../agent.ts"
 import { readBase } from "../baseFiles.ts"
 import { subjectOf } from "../outside.ts"
 import { siteOf } from "../site.ts"
-import { consolidator, pullReviewer } from "./reviewers.ts"
 import { patchOf } from "./pullWorkspace.ts"
+import { consolidator, pullReviewer } from "./reviewers.ts"
 
 const GUIDES = /^(AGENTS|CLAUDE|CONTRIBUTING)\.md$/
 const LONGEST_PART = 12_000
@@ -44,7 +45,7 @@ const ticketAmong = Effect.fnUntraced(function* (keys: ReadonlyArray<string>, gu
   const jira = yield* Jira
   const remarks: Array<Part> = []
   for (const key of new Set([...keys, ...guesses])) {
-    const read = Effect.map(jira.ticket(key), ({ description, summary }) => `${summary}\n\n${description}`)
+    const read = Effect.map(jira.ticket(key), (ticket) => describeTicket(ticket, [], undefined))
     const part = yield* attempt(`Ticket ${key}`, read)
     if (Result.isSuccess(part)) return [part]
     if (keys.includes(key)) remarks.push(part)
@@ -64,7 +65,7 @@ const background = Effect.fnUntraced(function* (pull: Pull, outsider: boolean, a
     .map((issue) =>
       attempt(
         `Issue ${shortForm(issue)}`,
-        Effect.map(github.issue(issue), (found) => `${found.title}\n\n${found.body}`)
+        Effect.map(github.issue(issue), (found) => describeIssue(found, [], undefined))
       )
     )
   const reviews = Effect.map(github.reviews(pull), (all) => all.flatMap((each) => (each.body ? [said(each)] : [])))
