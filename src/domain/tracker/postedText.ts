@@ -49,7 +49,8 @@ const closeFence = (markdown: string): string => {
 
 /** The parser's time grows with the square of the punctuation and of the nesting. */
 const isTooIntricate = (markdown: string): boolean =>
-  markdown.replace(/[^\n!-/:-@[-`{-~]/g, "").length > 5000 || /^(?:[ \t]*(?:>|(?:[-*+]|\d+[.)])[ \t])){20}/m.test(markdown)
+  markdown.replace(/[^\n!-/:-@[-`{-~]/g, "").length > 5000 ||
+  /^(?:[ \t]*(?:>|(?:[-*+]|\d+[.)])[ \t])){20}/m.test(markdown)
 
 /** An agent's or a stranger's Markdown, made unable to notify anyone, close an issue, load an image or hide text. */
 export const inert = (markdown: string): string => {

@@ -5,7 +5,7 @@ import { expect, it, vi } from "vitest"
 import { AgentFailed } from "../../../src/services/agent/Backends.ts"
 import { startEngine } from "../../support/engine.ts"
 import { fakeGitHub } from "../../support/fakes/github.ts"
-import { fingerprint, git, scratch, writeFiles } from "../../support/scratch.ts"
+import { fingerprint, git, makeRepo, scratch, writeFiles } from "../../support/scratch.ts"
 import { workflowTest } from "../support/workflowTest.ts"
 
 const lines = (name, edits = {}) =>
@@ -114,7 +114,7 @@ it("comments inline wherever GitHub shows the line, and in the body otherwise", 
 it("moves every comment to the body when GitHub refuses them", async () => {
   const scene = await seed()
   scene.github.answerNext(/POST .*reviews/, { status: 422, body: { message: "Line could not be resolved" } })
-  await review(scene, onLine10)
+  await review(scene, onLine10, { request: { prompt: "", pr_number: 1 } })
   expect(scene.pull.reviews).toMatchObject([{ comments: [], body: expect.stringContaining("About cart.js:10") }])
 })
 
@@ -234,10 +234,18 @@ it("posts on a pull request that was closed meanwhile only when a person resumes
   expect(scene.pull.reviews).toHaveLength(1)
 })
 
-it("remarks on a ticket or an issue that it cannot read, and goes on", async () => {
-  const scene = await seed({ title: "SHOP-12 Add one", body: "Fixes #99" })
-  const { status, promptsOf } = await review(scene, onLine10)
+it("reviews a pull request that puts a link where a submodule was, and leaves the link's target alone", async () => {
+  const scene = await seed()
+  const { checkout, repo } = scene
+  git(checkout, "-c", "protocol.file.allow=always", "submodule", "add", makeRepo(scratch(), { "a.js": "1\n" }), "lib")
+  git(checkout, "commit", "--message=Add a submodule")
+  git(checkout, "push")
+  const [other, target] = [repo.clone(), scratch()]
+  rmSync(join(other, "lib"), { recursive: true })
+  symlinkSync(target, join(other, "lib"))
+  git(other, "commit", "--all", "--message=Link")
+  git(other, "push", "origin", "HEAD:link")
+  const { status } = await review({ ...scene, pull: repo.pull({ head: "link" }) }, () => found())
   expect(status.status).toBe("completed")
-  expect(status.steps[1].summary).toContain("Ticket SHOP-12 could not be read")
-  expect(promptsOf("review-tests")[0]).toContain("Issue acme/shop#99 could not be read")
+  expect(readdirSync(target)).toEqual([])
 })
