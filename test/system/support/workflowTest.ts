@@ -44,7 +44,8 @@ const play = async ({ agent, config = {}, env = {}, fakes, remotes = [], request
     const { child, done, output } = user.start(["serve", "--addr", ":0", "--json"])
     writeFileSync(join(user.root, "pid"), String(child.pid))
     server = { child, done }
-    await once(child.stdout, "data")
+    // A server takes up its runs before it listens, so it can be killed before it says where.
+await Promise.race([once(child.stdout, "data"), done])
     const { call } = await mcpClient(overHttp(`${JSON.parse(output.stdout).url}/mcp`, user.token()))
     server.call = call
   }
