@@ -107,7 +107,7 @@ it("runs a project's own workflow, with its persona, command and approval", asyn
     ].join("\r\n"),
     "bad.yaml": "id: bad\nsteps:\n  workspace: {}\n  style: { persona: nobody }\n"
   })
-  expect((await rick(["workflows"])).stdout).toMatch(/develop-only .*\ndocs-dev +Change the docs\nworkspace-dev/)
+  expect((await rick(["workflows"])).stdout).toMatch(/develop-only .*\ndocs-dev +Change the docs\ngithub-dev/)
   expect((await rick(["workflows", "show", "docs-dev"])).stdout).toContain(
     "workspace > developer > (style, links) > committer"
   )

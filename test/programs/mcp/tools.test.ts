@@ -74,11 +74,12 @@ it("lists flat, annotated tools without starting a server", async () => {
   const { client, user } = await connect((each) => stdio(each))
   const { tools } = await client.listTools()
   expect(
-    tools.slice(0, 9).map(({ annotations, name }) => [name, annotations.readOnlyHint, annotations.destructiveHint])
+    tools.slice(0, 10).map(({ annotations, name }) => [name, annotations.readOnlyHint, annotations.destructiveHint])
   ).toEqual([
     ["rick_run_workflow", false, false],
     ["rick_workflow_inspect", true, false],
     ["rick_workflow_control", false, true],
+    ["rick_create_pr", false, false],
     ["rick_consult", true, false],
     ["rick_run", false, true],
     ["rick_job_inspect", true, false],
@@ -106,7 +107,7 @@ it("uses the project in its printed settings, and finds the server again after a
 })
 
 it("also answers at /", async () =>
-  expect((await (await connect(http("/"))).client.listTools()).tools).toHaveLength(17))
+  expect((await (await connect(http("/"))).client.listTools()).tools).toHaveLength(26))
 
 it.each(["MCP", "the CLI"])("goes back to a step and overrides a reviewer from %s", async (through) => {
   const { call, repo, user } = await connect((each) => stdio(each))

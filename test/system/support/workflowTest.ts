@@ -45,7 +45,7 @@ const play = async ({ agent, config = {}, env = {}, fakes, remotes = [], request
     writeFileSync(join(user.root, "pid"), String(child.pid))
     server = { child, done }
     // A server takes up its runs before it listens, so it can be killed before it says where.
-await Promise.race([once(child.stdout, "data"), done])
+    await Promise.race([once(child.stdout, "data"), done])
     const { call } = await mcpClient(overHttp(`${JSON.parse(output.stdout).url}/mcp`, user.token()))
     server.call = call
   }
