@@ -19,7 +19,7 @@ import * as FileSettings from "../layers/system/FileSettings.ts"
 import * as NodeProcesses from "../layers/system/NodeProcesses.ts"
 import * as ConfluenceRest from "../layers/tracker/ConfluenceRest.ts"
 import * as GitHubRest from "../layers/tracker/GitHubRest.ts"
-import { Jira } from "../services/tracker/Jira.ts"
+import * as JiraRest from "../layers/tracker/JiraRest.ts"
 import * as GitRemotes from "../layers/workspace/GitRemotes.ts"
 import * as GitCli from "../layers/workspace/GitCli.ts"
 import * as GitWorkspaces from "../layers/workspace/GitWorkspaces.ts"
@@ -66,7 +66,7 @@ export const engine = <R = never>(
   const stepServices = Layer.mergeAll(
     GitWorkspaces.layer,
     GitRemotes.layer,
-    Layer.mock(Jira, {}),
+    JiraRest.layer,
     ConfluenceRest.layer,
     GitHubRest.layer,
     LocalSandbox.layer(),
