@@ -4,15 +4,23 @@ import { join } from "node:path"
 import { parseEnv } from "node:util"
 import { Refused } from "../../domain/errors.ts"
 import { mergeSettings, SettingsFile } from "../../domain/settings/settings.ts"
+import { NO_TRIGGERS } from "../../domain/settings/triggers.ts"
 import { decodeYaml } from "../../domain/settings/yaml.ts"
 import { Environment } from "../../services/system/Environment.ts"
 import { Settings } from "../../services/system/Settings.ts"
 import { readUserFile } from "./userFiles.ts"
 
-const readSettings = Effect.fnUntraced(function* (directory: string): Effect.fn.Return<SettingsFile, Refused> {
+const readSettings = Effect.fnUntraced(function* (
+  directory: string,
+  configDir: string
+): Effect.fn.Return<SettingsFile, Refused> {
   const file = join(directory, "config.yaml")
   const text = yield* readUserFile(file)
-  if (text !== undefined) return (yield* Effect.fromResult(decodeYaml(SettingsFile, file, text))).value
+  if (text !== undefined) {
+    const { refuse, value } = yield* Effect.fromResult(decodeYaml(SettingsFile, file, text))
+    if (value.triggers === undefined || directory === configDir) return value
+    return yield* refuse(["triggers"], `A project cannot set triggers. Move them to ${join(configDir, "config.yaml")}.`)
+  }
   const misnamed = join(directory, "config.yml")
   if ((yield* readUserFile(misnamed)) === undefined) return {}
   return yield* new Refused({ message: `${misnamed} is not read. Rename it to config.yaml.` })
@@ -23,8 +31,8 @@ const readBoth = (
   project: string | undefined
 ): Effect.Effect<Record<"user" | "own", SettingsFile>, Refused> =>
   Effect.all({
-    user: readSettings(configDir),
-    own: project === undefined ? Effect.succeed({}) : readSettings(join(project, ".rick"))
+    user: readSettings(configDir, configDir),
+    own: project === undefined ? Effect.succeed({}) : readSettings(join(project, ".rick"), configDir)
   })
 
 /** `flags` come from the command line. They outrank the user's file, and the project's file outranks them. */
@@ -35,6 +43,7 @@ export const layer = (flags: SettingsFile = {}): Layer.Layer<Settings, never, En
       load: (project, path) =>
         Effect.map(readBoth(configDir, project), ({ own, user }) => mergeSettings(path, { ...user, ...flags }, own)),
       notify: (project) => Effect.map(readBoth(configDir, project), ({ own, user }) => own.notify ?? user.notify ?? []),
+      triggers: Effect.map(readSettings(configDir, configDir), ({ triggers }) => ({ ...NO_TRIGGERS, ...triggers })),
       variables: Effect.map(readUserFile(join(configDir, "env")), (text) => {
         if (text === undefined) return variables
         const entries = Object.entries(parseEnv(text)).map(([name, value = ""]) => [name, value] as const)

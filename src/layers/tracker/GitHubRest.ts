@@ -9,6 +9,7 @@ import type { Settings } from "../../services/system/Settings.ts"
 import { GitHub } from "../../services/tracker/GitHub.ts"
 import { makeAccount } from "./github/account.ts"
 import * as Answers from "./github/answers.ts"
+import { readClosingPulls } from "./github/closingPulls.ts"
 import { readThreads } from "./github/threads.ts"
 import { allPages, decode, makeHttp, nextLink, type Request } from "./http.ts"
 
@@ -133,6 +134,8 @@ const make = Effect.gen(function* () {
     comments: (which) => list(on("issues", which, "/comments"), Answers.CommentJson, Answers.toComment),
     subIssues: (which) => related(which, "/sub_issues"),
     blockedBy: (which) => related(which, "/dependencies/blocked_by"),
+    closingPulls: (which) =>
+      Effect.flatMap(prepare(on("issues", which)), ({ api }) => readClosingPulls(http, api, which)),
     labelled: (repo, label) => {
       const query = { labels: label, state: "open", sort: "created", direction: "asc" }
       return Effect.map(list({ repo, path: "/issues", query }, Answers.IssueJson, Answers.toIssue), (issues) =>

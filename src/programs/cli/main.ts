@@ -12,6 +12,7 @@ import { type Exit, root } from "./root.ts"
 import { run, wait } from "./run.ts"
 import { demo, hook, mcp, serve, type ServerOptions, stop } from "./server.ts"
 import { deadLetters, workspaces } from "./upkeep.ts"
+import { waves } from "./waves.ts"
 import { workflows } from "./workflows.ts"
 
 const BAD_INPUT = 2
@@ -46,6 +47,7 @@ export const main = Effect.fnUntraced(function* <R, I>(args: ReadonlyArray<strin
     reject,
     guide,
     publish,
+    waves,
     workflows,
     workspaces,
     deadLetters,

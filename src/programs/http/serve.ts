@@ -4,11 +4,13 @@ import { HttpServer } from "effect/http"
 import { hostname } from "node:os"
 import { type Health, type ServerInfo, urlOf } from "../../domain/api/server.ts"
 import { ServerUnavailable } from "../../domain/errors.ts"
+import { hasTriggers } from "../../domain/settings/triggers.ts"
 import type { MemoryApi } from "../../services/memory/MemoryApi.ts"
 import { Dispatcher } from "../../services/run/Dispatcher.ts"
 import { Api, type Operations } from "../../services/system/Api.ts"
 import { Environment } from "../../services/system/Environment.ts"
 import { ServerFiles } from "../../services/system/ServerFiles.ts"
+import { Settings } from "../../services/system/Settings.ts"
 import type { ToolOptions } from "../tools/toolkit.ts"
 import { routes } from "./routes.ts"
 
@@ -42,7 +44,7 @@ export const serve = Effect.fnUntraced(function* <R>({
 }: ServeOptions<R>): Effect.fn.Return<
   void,
   ServerUnavailable,
-  Api | MemoryApi | Dispatcher | Environment | ServerFiles | HttpServer.HttpServer | Scope.Scope | R
+  Api | MemoryApi | Dispatcher | Environment | ServerFiles | Settings | HttpServer.HttpServer | Scope.Scope | R
 > {
   const server = yield* HttpServer.HttpServer
   const dispatcher = yield* Dispatcher
@@ -81,5 +83,7 @@ export const serve = Effect.fnUntraced(function* <R>({
   const info = { url: urlOf({ host, port }), grpc: null, pid: process.pid, version }
   yield* files.announce(info)
   yield* onListening(info)
-  yield* onDemand ? untilIdle(dispatcher.isIdle, () => lastClientAt) : Effect.never
+  const isPolling = Effect.orElseSucceed(Effect.map((yield* Settings).triggers, hasTriggers), () => false)
+  const isIdle = Effect.zipWith(dispatcher.isIdle, isPolling, (idle, polling) => idle && !polling)
+  yield* onDemand ? untilIdle(isIdle, () => lastClientAt) : Effect.never
 })

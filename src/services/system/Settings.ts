@@ -1,6 +1,7 @@
 import { Context, type Effect } from "effect"
 import type { Refused } from "../../domain/errors.ts"
 import type { RunSettings } from "../../domain/settings/settings.ts"
+import type { Triggers } from "../../domain/settings/triggers.ts"
 import type { Variables } from "../../domain/settings/variables.ts"
 
 /** The user's and the project's settings, read afresh on every call. */
@@ -11,6 +12,8 @@ export class Settings extends Context.Service<
     load(project: string | undefined, path: string): Effect.Effect<RunSettings, Refused>
     /** Whom to tell of a run's end. A webhook's URL is a secret, so this is never pinned with a run. */
     notify(project: string | undefined): Effect.Effect<ReadonlyArray<string>, Refused>
+    /** From the user's file alone, so that no checkout can make Rick start runs. */
+    readonly triggers: Effect.Effect<Triggers, Refused>
     /** The `env` file under the shell's variables. */
     readonly variables: Effect.Effect<Variables, Refused>
   }

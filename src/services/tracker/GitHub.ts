@@ -33,6 +33,8 @@ export class GitHub extends Context.Service<
     comments(issue: Numbered): Call<ReadonlyArray<Comment>>
     subIssues(issue: Numbered): Call<ReadonlyArray<Issue>>
     blockedBy(issue: Numbered): Call<ReadonlyArray<Issue>>
+    /** The URLs of the pull requests, in any state, that say they close it. */
+    closingPulls(issue: Numbered): Call<ReadonlyArray<string>>
     /** The open issues with this label, without pull requests. */
     labelled(repo: string, label: string): Call<ReadonlyArray<Issue>>
     comment(issue: Numbered, body: string): Call<Comment>

@@ -44,6 +44,11 @@ const root = (site) => ({
     const repo = site.repos.find((one) => [one.name, ...one.formerNames].some((was) => was.toLowerCase() === wanted))
     found(repo, `Repository with the name '${owner}/${name}'`)
     return {
+      issue: ({ number }) => {
+        const closing = new RegExp(`\\b(close[sd]?|fix(e[sd])?|resolve[sd]?) (${repo.name})?#${number}\\b`, "i")
+        const pulls = repo.pulls.filter(({ body }) => closing.test(body))
+        return { closedByPullRequestsReferences: connection(site, pulls, (_, { url }) => ({ url })) }
+      },
       pullRequest: ({ number }) => {
         const pull = repo.pulls.find((one) => one.number === number)
         return {

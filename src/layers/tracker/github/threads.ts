@@ -1,9 +1,10 @@
 /** Review threads. Only the GraphQL API says whether one is resolved. */
-import { Clock, Effect, Schema } from "effect"
-import { TrackerFailed } from "../../../domain/tracker/failure.ts"
+import { Effect, Schema } from "effect"
+import type { TrackerFailed } from "../../../domain/tracker/failure.ts"
 import type { Comment, Numbered, Thread } from "../../../domain/tracker/github.ts"
-import { allPages, type Api, decode, type Http, type Page, refusal, type Request } from "../http.ts"
+import { allPages, type Api, type Http, type Page } from "../http.ts"
 import { authorOf } from "./answers.ts"
+import { askGraphql } from "./graphql.ts"
 
 const COMMENTS = `
   pageInfo { hasNextPage endCursor }
@@ -50,12 +51,6 @@ const ThreadsData = Schema.Struct({
   repository: Schema.Struct({ pullRequest: Schema.Struct({ reviewThreads: Threads }) })
 })
 const CommentsData = Schema.Struct({ node: Schema.Struct({ comments: Comments }) })
-const Errors = Schema.Struct({
-  errors: Schema.optionalKey(Schema.Array(Schema.Struct({ type: Schema.optionalKey(Schema.String) })))
-})
-
-/** Errors arrive with status 200. This is the status that REST gives for each. One with no type is most often a timeout. */
-const STATUSES: Readonly<Record<string, number>> = { NOT_FOUND: 404, FORBIDDEN: 403, INSUFFICIENT_SCOPES: 403, "": 502 }
 
 const pageOf = <A>(of: { pageInfo: typeof PageInfo.Type; nodes: ReadonlyArray<A> }): Page<A, string | null> => ({
   items: of.nodes,
@@ -75,24 +70,7 @@ export const readThreads = Effect.fnUntraced(function* (
   api: Api,
   { number, repo }: Numbered
 ): Effect.fn.Return<ReadonlyArray<Thread>, TrackerFailed> {
-  const ask = Effect.fnUntraced(function* <A>(query: string, variables: object, data: Schema.Decoder<A>) {
-    const request: Request = {
-      method: "POST",
-      path: `${api.url.replace(/\/api\/v3$/, "/api")}/graphql`,
-      body: { query, variables },
-      reads: true,
-      about: `the review threads of ${repo}#${number}`
-    }
-    const answer = yield* http.text(api, request)
-    const [error] = (yield* decode(api, answer, Errors)).body.errors ?? []
-    if (error === undefined) return (yield* decode(api, answer, Schema.Struct({ data }))).body.data
-    if (!error.type?.startsWith("RATE_LIMIT"))
-      return yield* refusal(api, request, { ...answer, status: STATUSES[error.type ?? ""] ?? 422 })
-    const reset = Number(answer.headers["x-ratelimit-reset"]) * 1000
-    const until = new Date(reset || (yield* Clock.currentTimeMillis) + 60_000).toISOString()
-    const message = `GitHub is limiting requests. Try again after ${until}.`
-    return yield* new TrackerFailed({ kind: "limited", message, until })
-  })
+  const ask = askGraphql(http, api, `the review threads of ${repo}#${number}`)
 
   const whole = Effect.fnUntraced(function* ({ comments, line, ...thread }: typeof ThreadNode.Type) {
     const nodes = yield* allPages(api, null, (after: string | null) =>
