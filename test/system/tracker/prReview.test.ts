@@ -5,6 +5,7 @@ import { expect, it, vi } from "vitest"
 import { AgentFailed } from "../../../src/services/agent/Backends.ts"
 import { startEngine } from "../../support/engine.ts"
 import { fakeGitHub } from "../../support/fakes/github.ts"
+import { fakeJira } from "../../support/fakes/jira.ts"
 import { fingerprint, git, makeRepo, scratch, writeFiles } from "../../support/scratch.ts"
 import { workflowTest } from "../support/workflowTest.ts"
 
@@ -248,4 +249,25 @@ it("reviews a pull request that puts a link where a submodule was, and leaves th
   const { status } = await review({ ...scene, pull: repo.pull({ head: "link" }) }, () => found())
   expect(status.status).toBe("completed")
   expect(readdirSync(target)).toEqual([])
+})
+
+it("remarks on a ticket or an issue that it cannot read, and goes on", async () => {
+  const scene = await seed({ title: "SHOP-12 Add one", body: "Fixes #99" })
+  const { status, promptsOf } = await review(scene, onLine10)
+  expect(status.status).toBe("completed")
+  expect(status.steps[1].summary).toContain("Ticket SHOP-12 could not be read")
+  expect(promptsOf("review-tests")[0]).toContain("Issue acme/shop#99 could not be read")
+})
+
+it("reads the ticket that a member's branch names, and for an outsider only the one in the request", async () => {
+  const jira = await fakeJira()
+  jira.add({ key: "ACME-7", summary: "Totals", description: "Round half up" })
+  const promptFor = async (author, request) => {
+    const scene = await seed({ head: "acme-7-totals", title: "Read UTF-8", author, body: "Fixes acme/private#1" })
+    scene.github.repo("acme/private").issue({ body: "Plans" })
+    return (await review(scene, () => found(), { variables: jira.variables, request })).promptsOf("review-tests")[0]
+  }
+  expect(await promptFor("reviewer")).toMatch(/Round half up[^]*Plans/)
+  expect(await promptFor("contributor")).not.toMatch(/Round half up|Plans/)
+  expect(await promptFor("contributor", { ticket: "ACME-7" })).toContain("Round half up")
 })
