@@ -50,7 +50,7 @@ export const JiraTools = Toolkit.make(
     parameters: Schema.Struct({
       ticket,
       field: text("Its name or id"),
-      value: text("Replaces the field's value. Markdown for rich text"),
+      value: text("Replaces the field's value; a space clears it. Markdown for rich text"),
       status: text("The status to move it to"),
       comment: text("Markdown")
     }),
