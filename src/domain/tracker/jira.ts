@@ -64,4 +64,4 @@ export const WebLink = Schema.Struct({ url: Schema.String, title: Schema.String 
 export type WebLink = typeof WebLink.Type
 
 /** The label by which a ticket that Rick created is found again. */
-export const markLabel = (mark: string): string => `rick-${mark.replace(/\s/g, "_")}`
+export const markLabel = (mark: string): string => `rick-${mark.replace(/^rick-/, "").replace(/\s/g, "_")}`

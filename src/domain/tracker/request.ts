@@ -49,9 +49,10 @@ export const describeRequest = (
 ): Pick<StartRequest, "prompt" | "source" | "ticket"> => {
   const ticket = request.ticket && ticketLabel(request.ticket)
   if (subject === undefined) return { prompt: request.prompt, source: request.source, ticket }
+  const isSubject = readReference(request.source)?.kind === ("repo" in subject ? "github" : subject.kind)
   return {
     prompt: [`${nameOf(subject)}: ${subject.title}`, task, ownWords(request)].filter(Boolean).join("\n\n"),
-    source: request.source && !readReference(request.source) ? request.source : sourceOf(subject),
+    source: request.source && !isSubject ? request.source : sourceOf(subject),
     ticket:
       subject.kind === "ticket" || subject.kind === "issue"
         ? nameOf(subject)

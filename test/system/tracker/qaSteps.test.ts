@@ -56,7 +56,7 @@ it("reads the pull requests that the request, the description and the comments n
     description: `See [this|${described.url}/files], not ${foreign.url.replace("github.com", "example.invalid")}`,
     comments: [`${mentioned.url}. Also ${described.url}, ${closed.url} and ${repo.url}/pull/99`]
   })
-  const { prompt, read } = await run({ prompt: `Look at ${asked.url}` })
+  const { prompt, read } = await run({ source: asked.url })
   expect(prompt.match(/(?<=\+the )\w(?= change)/g)).toEqual(["a", "b", "c"])
   expect(read).toMatch(/#4 is left out: It was closed.*#99 is left out/)
   expect(jira.ticket("ACME-1").comments.slice(1)).toMatchObject([{ text: expect.stringContaining("No items") }])
