@@ -39,6 +39,8 @@ import type { Api } from "../services/system/Api.ts"
 import type { Environment } from "../services/system/Environment.ts"
 import type { Processes } from "../services/system/Processes.ts"
 import type { Settings } from "../services/system/Settings.ts"
+import type { GitHub } from "../services/tracker/GitHub.ts"
+import type { Jira } from "../services/tracker/Jira.ts"
 import type { Git } from "../services/workspace/Git.ts"
 
 export interface EngineOptions<R> {
@@ -58,7 +60,11 @@ const watchers = Layer.effectDiscard(Effect.forkScoped(Effect.all([sentinel, kee
 
 export const engine = <R = never>(
   options: EngineOptions<R>
-): Layer.Layer<Api | Workflows | Dispatcher | EventStore | Git, StoreFailed, Environment | R> => {
+): Layer.Layer<
+  Api | Workflows | Dispatcher | EventStore | Git | Settings | Jira | GitHub,
+  StoreFailed,
+  Environment | R
+> => {
   const owner = options.db === SqliteEventStore.IN_MEMORY ? randomUUID() : options.db
   const system = Layer.mergeAll(NodeProcesses.layer(owner), FileSettings.layer(options.settings)).pipe(
     Layer.provideMerge(NodeServices.layer)

@@ -9,10 +9,6 @@ import { Refused, ServerUnavailable } from "../domain/errors.ts"
 import * as WorkerMemoryApi from "../layers/memory/WorkerMemoryApi.ts"
 import { holdLock } from "../layers/store/fileLock.ts"
 import { IN_MEMORY } from "../layers/store/SqliteEventStore.ts"
-import * as FileSettings from "../layers/system/FileSettings.ts"
-import * as NodeProcesses from "../layers/system/NodeProcesses.ts"
-import * as GitHubRest from "../layers/tracker/GitHubRest.ts"
-import * as JiraRest from "../layers/tracker/JiraRest.ts"
 import { runTriggers } from "../programs/background/triggers/triggers.ts"
 import { callerIn, Exit, report } from "../programs/cli/root.ts"
 import type { ServerOptions } from "../programs/cli/server.ts"
@@ -73,9 +69,6 @@ export const runServer = Effect.fnUntraced(function* (options: ServerOptions) {
   yield* claimHome
   const file = db === IN_MEMORY ? db : resolve(cwd, db ?? join(home, "rick.db"))
   const caller = yield* callerIn(variables.PROJECT_PATH)
-  const trackers = Layer.merge(JiraRest.layer, GitHubRest.layer).pipe(
-    Layer.provideMerge(Layer.merge(FileSettings.layer(), NodeProcesses.layer(file)))
-  )
   // Whoever happened to start an on-demand server has no say in the runs of later clients and of triggers.
   const unattached = onDemand ? { path: caller.path } : caller
   yield* serve({
@@ -94,7 +87,7 @@ export const runServer = Effect.fnUntraced(function* (options: ServerOptions) {
     Effect.scoped,
     Effect.provide(
       Layer.provideMerge(
-        Layer.mergeAll(listen(options), trackers, WorkerMemoryApi.layer(join(packageDir, "dist", "memoryWorker.js"))),
+        Layer.merge(listen(options), WorkerMemoryApi.layer(join(packageDir, "dist", "memoryWorker.js"))),
         engine({ db: file, unattended: true, settings: backend === undefined ? {} : { backend } })
       )
     )

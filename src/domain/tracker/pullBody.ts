@@ -12,9 +12,9 @@ const line = (text: string, budget: number): string => inert(headline(text.repla
 const section = (title: string, lines: ReadonlyArray<string>): ReadonlyArray<string> =>
   lines.length > 0 ? [`## ${title}`, lines.join("\n")] : []
 
-const verdictLine = ({ id, summary = "", verdict, waived }: StepState): string =>
+const verdictLine = ({ id, verdict, waived }: StepState): string =>
   waived === undefined
-    ? `- **${id}**: ${verdict?.verdict === "pass" ? "passed" : "skipped"}${summary && `. ${line(summary, 300)}`}`
+    ? `- **${id}**: ${verdict?.verdict === "pass" ? "passed" : "skipped"}${verdict?.summary ? `. ${line(verdict.summary, 300)}` : ""}`
     : `- **${id}**: waived by a person. ${line(waived, 300)}`
 
 const checkLines = ({ plan, steps }: Run): ReadonlyArray<string> => {
