@@ -199,7 +199,7 @@ export const fakeJira = async ({
     }),
     "GET /issue/createmeta/{project}/issuetypes": createMeta("issueTypes", () => TYPES.map(typeOf)),
     "GET /issue/createmeta/{project}/issuetypes/{id}": createMeta("fields", ({ id }) =>
-      screenOf(TYPES[id - 1]).map((field) => described(field, isCloud))
+      screenOf(TYPES[id - 1]).map((field) => ({ ...described(field, isCloud), fieldId: field.id }))
     ),
     "POST /issue": (request) => denial("CREATE_ISSUES") || create(request),
     "GET /issue/{key}": onTicket((ticket, { query }) => ({ body: issueOf(ticket, query.fields?.split(",")) })),
@@ -207,7 +207,7 @@ export const fakeJira = async ({
       const screen = site.denied.has("EDIT_ISSUES") ? [] : screenOf(type)
       return {
         body: {
-          fields: Object.fromEntries(screen.map((it) => [it.id, { ...described(it, isCloud), fieldId: undefined }]))
+          fields: Object.fromEntries(screen.map((it) => [it.id, described(it, isCloud)]))
         }
       }
     }),

@@ -137,7 +137,6 @@ export const shown = (field, value, isCloud) => {
 
 /** A field as the create and edit screens describe it. */
 export const described = (field, isCloud) => ({
-  fieldId: field.id,
   ...(isCloud && { key: field.id }),
   name: field.name,
   required: field.required ?? false,

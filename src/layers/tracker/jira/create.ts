@@ -1,10 +1,20 @@
 /** Creating a ticket, and finding it again when Jira's answer was lost. */
 import { Array, Effect, Schema } from "effect"
-import { headline, suggest } from "../../../domain/text.ts"
+import { headline } from "../../../domain/text.ts"
 import type { TrackerFailed } from "../../../domain/tracker/failure.ts"
 import { markLabel, type NewTicket } from "../../../domain/tracker/jira.ts"
 import { oneLine, OnScreen, valuesFor } from "./fields.ts"
-import { type Call, invalid, listOf, projectKey, sameName, type Session, ticketKey, toTicket } from "./session.ts"
+import {
+  type Call,
+  invalid,
+  listOf,
+  projectKey,
+  sameName,
+  type Session,
+  ticketKey,
+  suggestName,
+  toTicket
+} from "./session.ts"
 import { quoted, searchIssues, ticketUrl } from "./tickets.ts"
 
 interface Created {
@@ -34,7 +44,9 @@ export const newFields = Effect.fnUntraced(function* (
   const type = types.find(({ name }) => sameType(name, ticket.type))
   if (type === undefined) {
     const names = types.map(({ name }) => name)
-    return yield* invalid(`${project} has no ticket type "${headline(ticket.type)}". ${suggest(ticket.type, names)}`)
+    return yield* invalid(
+      `${project} has no ticket type "${headline(ticket.type)}". ${suggestName(ticket.type, names)}`
+    )
   }
 
   const listed = yield* listOf(session, { path: `${path}/${encodeURIComponent(type.id)}`, about }, CreateField)

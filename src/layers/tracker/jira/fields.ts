@@ -1,9 +1,9 @@
 /** Fields by the names that people know, and their values as text. */
 import { Effect, Option, Predicate, Schema } from "effect"
-import { headline, suggest } from "../../../domain/text.ts"
+import { headline } from "../../../domain/text.ts"
 import type { TrackerFailed } from "../../../domain/tracker/failure.ts"
 import { fromRich } from "./editions.ts"
-import { type Call, FieldType, invalid, sameName, type Session, SiteFields, toTicket } from "./session.ts"
+import { type Call, FieldType, invalid, sameName, type Session, SiteFields, suggestName, toTicket } from "./session.ts"
 
 const Text = Schema.optional(Schema.String)
 const Choice = Schema.Struct({ name: Text, value: Text })
@@ -36,7 +36,7 @@ const matching = (fields: ReadonlyArray<Field>, name: string): ReadonlyArray<Fie
 const theOne = (found: ReadonlyArray<Field>, among: ReadonlyArray<Field>, name: string, owner: string): Call<Field> => {
   const [first, second] = found
   const names = among.map((field) => field.name)
-  if (first === undefined) return invalid(`${owner} has no field "${headline(name)}". ${suggest(name, names)}`)
+  if (first === undefined) return invalid(`${owner} has no field "${headline(name)}". ${suggestName(name, names)}`)
   if (second === undefined) return Effect.succeed(first)
   return invalid(`Several fields are named "${first.name}". Give one id of: ${found.map(({ id }) => id).join(", ")}.`)
 }
@@ -79,7 +79,7 @@ const fromText = (session: Session, field: Field, type: string | undefined, give
       const choices = choicesOf(field)
       const chosen = field.allowedValues === undefined ? text : choices.find((it) => sameName(it, text))
       return chosen === undefined
-        ? invalid(`The field "${field.name}" does not take "${headline(text)}". ${suggest(text, choices)}`)
+        ? invalid(`The field "${field.name}" does not take "${headline(text)}". ${suggestName(text, choices)}`)
         : Effect.succeed(type.startsWith("option") ? { value: chosen } : { name: chosen })
     }
     default:

@@ -1,11 +1,11 @@
 /** Links between tickets, and from a ticket to the web. */
 import { createHash } from "node:crypto"
 import { Effect, Schema } from "effect"
-import { headline, suggest } from "../../../domain/text.ts"
+import { headline } from "../../../domain/text.ts"
 import type { TrackerFailed } from "../../../domain/tracker/failure.ts"
 import { WebLink } from "../../../domain/tracker/jira.ts"
 import { oneLine } from "./fields.ts"
-import { type Call, invalid, sameName, type Session, toTicket } from "./session.ts"
+import { type Call, invalid, sameName, type Session, suggestName, toTicket } from "./session.ts"
 import { LinkType, readTicket } from "./tickets.ts"
 
 const LinkTypes = Schema.Struct({ issueLinkTypes: Schema.Array(LinkType) })
@@ -21,7 +21,7 @@ export const linkTickets = Effect.fnUntraced(function* (
   const type = forward ?? types.find(({ inward }) => sameName(inward, relation))
   if (type === undefined) {
     const known = [...new Set(types.flatMap(({ inward, outward }) => [outward, inward]))]
-    return yield* invalid(`Jira has no link type "${headline(relation)}". ${suggest(relation, known)}`)
+    return yield* invalid(`Jira has no link type "${headline(relation)}". ${suggestName(relation, known)}`)
   }
 
   const source = yield* readTicket(session, forward ? from : to)

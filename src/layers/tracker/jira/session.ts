@@ -1,6 +1,6 @@
 /** A Jira site whose token has been proved, and the checks on what goes into its paths. */
 import { Effect, Schema } from "effect"
-import { headline } from "../../../domain/text.ts"
+import { headline, suggest } from "../../../domain/text.ts"
 import { TrackerFailed } from "../../../domain/tracker/failure.ts"
 import type { Settings } from "../../../services/system/Settings.ts"
 import { makeSite, proveToken, type Site } from "../atlassian.ts"
@@ -36,6 +36,13 @@ export interface Session {
 export const invalid = (message: string): Call<never> => Effect.fail(new TrackerFailed({ kind: "invalid", message }))
 
 export const sameName = (a: string, b: string): boolean => a.trim().toLowerCase() === b.trim().toLowerCase()
+
+/** Names are matched in any case, so they are compared in one. */
+export const suggestName = (typed: string, known: ReadonlyArray<string>): string =>
+  suggest(
+    typed,
+    known.map((name) => name.toLowerCase())
+  )
 
 /** What passes is safe in a path and in JQL. */
 const shaped =
