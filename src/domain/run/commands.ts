@@ -39,6 +39,8 @@ export interface Skip {
 export interface Rebase {
   readonly repo: Repository
   readonly tree: string
+  /** The last commit of the branch that the run pushes to, when that is what moved. */
+  readonly seen?: string | undefined
 }
 
 export interface Completion {

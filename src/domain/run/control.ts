@@ -134,6 +134,11 @@ export const canPublish = (run: Run): boolean =>
 
 /** A completed run goes on for one more step. */
 const publish = (run: Run, { destination }: Present): Decision => {
+  if (run.plan.subject?.kind === "pull" && run.commit && run.plan.destination === undefined) {
+    return Result.fail(
+      `This run kept its commit local, on ${run.commit.branch}. Add it to the pull request with \`git push\`.`
+    )
+  }
   if (
     run.published?.pr_url !== undefined ||
     run.plan.subject?.kind === "pull" ||

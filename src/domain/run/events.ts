@@ -83,7 +83,7 @@ export const RunEvent = Schema.Union([
   event("feedback.generated", { round: Schema.Int, targets: Steps, voided: Steps, failures: Schema.Array(Judgement) }),
   event("commit.created", { branch: Text, commit: Text, tree: Text }),
   event("publish.requested", { destination: Destination }),
-  event("base.moved", { repo: Repository, tree: Text }),
+  event("base.moved", { repo: Repository, tree: Text, seen: Schema.optional(Text) }),
   event("commit.published", Publication.fields),
 
   event("hint.emitted", { persona: Text, tree: Schema.NullOr(Text), hint: Schema.optional(Hint) }),

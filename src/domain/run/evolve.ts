@@ -282,8 +282,19 @@ const changeFor = (run: Run, event: RunEvent): Change => {
     case "publish.requested":
       return { plan: { ...run.plan, destination: event.payload.destination }, cleaned: false }
     case "base.moved": {
-      const { repo, tree } = event.payload
-      return { plan: { ...run.plan, repo }, tree, leftover: undefined, commit: undefined, superseded: run.commit }
+      const { destination, repo: old } = run.plan
+      const { repo, seen = destination?.seen, tree } = event.payload
+      // Going back to files from before the move would make a commit that undoes what the remote brought.
+      const moved = (input: string): string =>
+        input === old?.base_tree && repo.merges === undefined ? repo.base_tree : tree
+      return {
+        plan: { ...run.plan, repo, destination: destination && { ...destination, seen } },
+        steps: run.steps.map((step) => ({ ...step, input: step.input && moved(step.input) })),
+        tree,
+        leftover: undefined,
+        commit: undefined,
+        superseded: run.commit
+      }
     }
     case "commit.published":
       return { published: event.payload }

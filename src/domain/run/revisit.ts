@@ -42,6 +42,9 @@ export const rewind = (run: Run, from: StepState): ReadonlyArray<Fact> => {
     again.length > 0 && again.length === editors.length && from.attempt > 0
       ? (from.input ?? first?.input)
       : first?.input
-  const tree = from.uses === "workspace" && run.tree !== undefined ? run.plan.repo?.base_tree : start
+  const { repo } = run.plan
+  // The base of a merge lacks what the other parent brings.
+  const isFromBase = from.uses === "workspace" && run.tree !== undefined && repo?.merges === undefined
+  const tree = isFromBase ? repo?.base_tree : start
   return [{ type: "workspace.rewound", payload: { from: from.id, voided: [...voided], tree } }]
 }

@@ -27,7 +27,7 @@ export const readReference = (typed: string | undefined = ""): Reference | undef
   if (typed.length > 4000) return undefined
   const [, prefix = "", text = ""] =
     /^[\s<"'`]*(?:(gh|github|jira|confluence): *)?([^]*?)[\s>"'`.,]*$/i.exec(typed) ?? []
-  if (prefix.toLowerCase() === "confluence") return { kind: "page", page: text }
+  if (prefix.toLowerCase() === "confluence") return /\s/.test(text) ? undefined : { kind: "page", page: text }
   if (KEY.test(text)) return { kind: "ticket", key: text.toUpperCase() }
   const [, repo, number] = SHORT_FORM.exec(text) ?? []
   if (repo !== undefined) return { kind: "github", repo, number: Number(number) }

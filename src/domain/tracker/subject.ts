@@ -35,10 +35,10 @@ export const Destination = Schema.Struct({
   remote: Schema.String,
   /** A branch that is already there. Without it, the commit goes on a new one. */
   branch: Schema.optional(Schema.String),
-  /** That branch's last commit when the run began. */
+  /** That branch's last commit that the run has taken in. */
   seen: Schema.optional(Schema.String),
-  /** The branch that the work is meant for, and the remote that has it. */
-  base: Schema.Struct({ remote: Schema.String, branch: Schema.String }),
+  /** The branch that the work is meant for, the remote that has it, and its last commit when the run began. */
+  base: Schema.Struct({ remote: Schema.String, branch: Schema.String, seen: Schema.optional(Schema.String) }),
   /** Set when a pull request is to be opened. `owner` has the branch, which differs from `repo`'s owner for a fork. */
   pull: Schema.optional(
     Schema.Struct({

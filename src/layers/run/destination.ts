@@ -7,6 +7,7 @@ import { shortForm } from "../../domain/tracker/reference.ts"
 import type { Destination } from "../../domain/tracker/subject.ts"
 import { isRemoteOf, mainFirst, type Remote, repoOn, usesHttp } from "../../domain/workspace/remote.ts"
 import { GitHub } from "../../services/tracker/GitHub.ts"
+import type { GitFailed } from "../../services/workspace/Git.ts"
 import { Remotes } from "../../services/workspace/Remotes.ts"
 import type { Checkout } from "../workspace/repository.ts"
 
@@ -29,13 +30,17 @@ export const freshBase = Effect.fnUntraced(function* ({ path }: Checkout, remote
 /** The branch that the run started from, if the remote has it, or else the default branch. */
 const baseBranch = Effect.fnUntraced(function* ({ path }: Repository, remote: Remote, from: string | undefined) {
   const remotes = yield* Remotes
-  const named = from && branchOn(remote, from)
-  if (named && (yield* remotes.tip(path, remote.name, `refs/heads/${named}`))) return named
+  const at = (branch: string): Effect.Effect<Destination["base"], GitFailed> =>
+    Effect.map(remotes.tip(path, remote.name, `refs/heads/${branch}`), (seen) => ({
+      remote: remote.name,
+      branch,
+      seen
+    }))
+  const named = from ? yield* at(branchOn(remote, from)) : undefined
+  if (named?.seen !== undefined) return named
   const usual = yield* remotes.defaultBranch(path, remote.name)
-  return (
-    usual ??
-    (yield* new Refused({ message: `The remote ${remote.name} has no default branch. Push one first, ${LOCAL}.` }))
-  )
+  if (usual !== undefined) return yield* at(usual)
+  return yield* new Refused({ message: `The remote ${remote.name} has no default branch. Push one first, ${LOCAL}.` })
 })
 
 /** The repository itself, or else the user's fork of it. */
@@ -78,7 +83,7 @@ export const newBranch = Effect.fnUntraced(function* (repo: Repository, { from, 
   const head = publish === "push" || name === undefined ? undefined : yield* headRepository(repo, remote, name)
   const destination: Destination = {
     remote: head?.remote ?? (yield* remotes.list(repo.path))[0]?.name ?? remote.name,
-    base: { remote: remote.name, branch: yield* baseBranch(repo, remote, from) },
+    base: yield* baseBranch(repo, remote, from),
     pull: head && name !== undefined ? { repo: name, owner: head.owner, draft: true } : undefined
   }
   yield* remotes.checkPush(repo.path, destination.remote, repo.base)

@@ -40,12 +40,13 @@ const findCommit = Effect.fnUntraced(function* ({
   run,
   tree
 }: Workplace): Effect.fn.Return<Committed | undefined, GitFailed, Git> {
-  const format = `--format=%(refname:lstrip=2) %(objectname) %(tree) %(trailers:key=${RUN_TRAILER},valueonly,separator=%x2C)`
+  const format = `--format=%(refname:lstrip=2) %(objectname) %(tree) %(parent) %(trailers:key=${RUN_TRAILER},valueonly,separator=%x2C)`
   const branches = yield* (yield* Git)(repo.git_dir, ["for-each-ref", format, "refs/heads"])
+  const parents = [repo.base, repo.merges].filter(Boolean).join(" ")
   const [branch, commit] =
     branches
       .split("\n")
-      .find((line) => line.endsWith(` ${tree} ${run}`))
+      .find((line) => line.endsWith(` ${tree} ${parents} ${run}`))
       ?.split(" ") ?? []
   return branch && commit ? { branch, commit } : undefined
 })
@@ -154,11 +155,13 @@ export const committer: Handler<Git | Workspaces> = {
     const site = yield* workplaceOf(context)
     const workspaces = yield* Workspaces
     const judgeAgain = Effect.map(workspaces.checkpoint(site, context.step), (tree): StepResult => ({ tree }))
-    const key = `commit:${site.tree}`
+    // A base that has moved can leave the tree as it was, and then still needs a new commit.
+    const { superseded } = context.run
+    const key = `commit:${site.tree}${superseded ? `:${superseded.commit}` : ""}`
     if (!context.run.effects.has(key) || (yield* findCommit(site)) === undefined) {
       if ((yield* workspaces.snapshot(site)) !== site.tree) return yield* judgeAgain
     }
-    if (site.tree === site.repo.base_tree)
+    if (site.tree === site.repo.base_tree && site.repo.merges === undefined)
       return yield* new StepFailed({ message: "No file was changed, so there is nothing to commit." })
     const unresolved = yield* markedFiles(site)
     if (unresolved !== "")

@@ -28,10 +28,14 @@ it.each(["confluence:42", "https://acme.atlassian.net/wiki/spaces/A/pages/42/Spe
   (text) => expect(readReference(text)?.kind).toBe("page")
 )
 
-it.each(["", "Fix SHOP-12 properly", "src/cart.js", "src/pages/index.tsx", "https://example.com/"])(
-  "reads nothing from %j",
-  (text) => expect(readReference(text)).toBeUndefined()
-)
+it.each([
+  "",
+  "Fix SHOP-12 properly",
+  "Confluence: fix the exporter",
+  "src/cart.js",
+  "src/pages/index.tsx",
+  "https://example.com/"
+])("reads nothing from %j", (text) => expect(readReference(text)).toBeUndefined())
 
 it.each([
   ["https://token@github.com/acme/shop.git/", "acme/shop"],

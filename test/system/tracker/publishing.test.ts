@@ -115,6 +115,74 @@ describe("a remote that has moved", () => {
     })
     expect(repo.sha("cart")).toBe(kept)
   })
+
+  it("does not bring back a commit that it had taken in, and a force-push then dropped", async () => {
+    const { failingPull, repo, run } = await setUp({
+      reviewer: ({ round }) => {
+        if (round === 1) repo.commit("cart", { "secret.txt": "oops\n" })
+        else git(repo.dir, "update-ref", "refs/heads/cart", "cart^")
+        return pass
+      }
+    })
+    const request = failingPull()
+    const kept = repo.sha("cart")
+    expect(await run(request)).toMatchObject({
+      status: "failed",
+      error: expect.stringContaining("no longer continues")
+    })
+    expect(repo.sha("cart")).toBe(kept)
+  })
+
+  it("asks before it pushes commits that a force-push has taken from the base", async () => {
+    const { control, repo, run, wait } = await setUp({
+      reviewer: meanwhile(() => git(repo.dir, "update-ref", "refs/heads/trunk", "trunk^"))
+    })
+    repo.commit("trunk", { "secret.txt": "oops\n" })
+    const { waiting_on, workflow_id: id } = await run({ prompt: repo.issue().url })
+    expect([waiting_on, repo.branches()]).toEqual([expect.stringContaining("trunk was force-pushed"), ["trunk"]])
+    await control(id, { type: "resume" })
+    expect(await wait(id)).toMatchObject({ status: "completed", pr_url: repo.pulls[0].url })
+  })
+
+  it("puts a fix on top of an empty commit", async () => {
+    const { failingPull, repo, run } = await setUp({
+      reviewer: meanwhile(() => git(repo.dir, "update-ref", "refs/heads/cart", empty))
+    })
+    const request = failingPull()
+    const identity = ["-c", "user.name=maintainer", "-c", "user.email=maintainer@example.com"]
+    const empty = git(repo.dir, ...identity, "commit-tree", "-p", "cart", "-m", "Run CI again", "cart^{tree}")
+    const status = await run(request)
+    expect(status).toMatchObject({ status: "completed", round: 2 })
+    expect(git(repo.dir, "rev-parse", "cart", "cart^").split("\n")).toEqual([status.commit, empty])
+  })
+
+  it("keeps the commits that it took in when the work is done again from the start", async () => {
+    const { control, failingPull, repo, run, wait } = await setUp({
+      reviewer: ({ round }) => {
+        if (round === 1) repo.commit("cart", { "b.js": "theirs\n" })
+        return round === 2 ? { answer: "No verdict" } : pass
+      }
+    })
+    const { status, workflow_id: id } = await run(failingPull())
+    expect(status).toBe("paused")
+    await control(id, { type: "cancel" })
+    await control(id, { type: "retry", from: "developer" })
+    expect(await wait(id)).toMatchObject({ status: "completed" })
+    expect(git(repo.dir, "diff", "--name-only", "cart^", "cart")).toBe("cart.js")
+  })
+
+  it("runs nothing that an outsider pushed after the approval until a person has seen it", async () => {
+    const { control, failingPull, promptsOf, repo, run, wait } = await setUp({
+      reviewer: meanwhile(() => fork.commit("cart", { "b.js": "theirs\n" }))
+    })
+    const fork = repo.fork("contributor")
+    const { workflow_id: id } = await run(failingPull({ from: fork, author: "contributor" }))
+    await control(id, { type: "approve" })
+    expect((await wait(id)).waiting_on).toContain("new commits from outside the project")
+    expect(promptsOf("reviewer")).toHaveLength(1)
+    await control(id, { type: "resume" })
+    expect(await wait(id)).toMatchObject({ status: "completed", commit: fork.sha("cart") })
+  })
 })
 
 it("pauses before publishing when the ticket has been closed, until a person says otherwise", async () => {
@@ -140,7 +208,7 @@ it("pauses when the pre-push hook refuses, and follows up on the same branch and
     },
     developer: ({ run: id }) => ({ files: { "cart.js": id }, answer: "Commit subject: round it" })
   })
-  writeFiles(checkout, { ".git/hooks/pre-push": "#!/bin/sh\necho Not on a Friday; exit 1" })
+  writeFiles(checkout, { ".git/hooks/pre-push": "#!/bin/sh\necho Not on a Friday: a test timed out; exit 1" })
   const { workflow_id: id, waiting_on } = await run()
   expect(waiting_on).toContain("Not on a Friday")
   writeFiles(checkout, { ".git/hooks/pre-push": '#!/bin/sh\ntest -z "$(git status --porcelain)"' })
@@ -149,6 +217,24 @@ it("pauses when the pre-push hook refuses, and follows up on the same branch and
   const second = await wait((await control(id, { type: "guide", content: "And the tax", resume: true })).workflow_id)
   expect(repo.pulls).toMatchObject([{ head: "feat/feat-round-it", title: "feat: round it", url: second.pr_url }])
   expect(git(repo.dir, "rev-list", `trunk..${first.branch}`).split("\n")).toEqual([second.commit, first.commit])
+})
+
+it("asks before a follow-up brings back the branch of a pull request that is closed", async () => {
+  const { control, repo, run, wait } = await setUp({
+    config: { publish: "pr" },
+    developer: ({ run: id }) => ({ files: { "cart.js": id } })
+  })
+  const { branch, workflow_id: id } = await run()
+  repo.pulls[0].close()
+  git(repo.dir, "update-ref", "-d", `refs/heads/${branch}`)
+  const next = await wait((await control(id, { type: "guide", content: "And the tax", resume: true })).workflow_id)
+  expect([next.waiting_on, repo.branches()]).toEqual([expect.stringContaining("acme/shop#1 is closed"), ["trunk"]])
+})
+
+it("does not call a fix published that stayed local", async () => {
+  const { control, failingPull, run } = await setUp({ config: { publish: "none" } })
+  const { workflow_id: id } = await run(failingPull())
+  await expect(control(id, { type: "publish" })).rejects.toThrow("git push")
 })
 
 it("opens the pull request from the user's fork when the repository takes no pushes", async () => {

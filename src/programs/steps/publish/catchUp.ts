@@ -4,11 +4,12 @@ import { failing } from "../../../domain/review/verdict.ts"
 import type { Repository } from "../../../domain/run/plan.ts"
 import { shortId } from "../../../domain/text.ts"
 import type { Destination } from "../../../domain/tracker/subject.ts"
-import { StepFailed, type StepResult } from "../../../services/run/Handlers.ts"
+import { type StepContext, StepFailed } from "../../../services/run/Handlers.ts"
 import { Git, type GitFailed } from "../../../services/workspace/Git.ts"
 import { Remotes } from "../../../services/workspace/Remotes.ts"
 import { Workspaces } from "../../../services/workspace/Workspaces.ts"
 import type { Workplace } from "../site.ts"
+import { confirm } from "./confirm.ts"
 
 interface Merged {
   /** With conflict markers, if there are conflicts. */
@@ -18,6 +19,13 @@ interface Merged {
 
 export const isAncestor = (repo: Repository, older: string, newer: string): Effect.Effect<boolean, never, Git> =>
   Effect.isSuccess(Git.use((git) => git(repo.git_dir, ["merge-base", "--is-ancestor", older, newer])))
+
+/** Whether `commit` builds on something that a branch had when it was at `seen`, and lacks at `tip`. */
+const hasDropped = (repo: Repository, seen: string, tip: string, commit: string): Effect.Effect<boolean, never, Git> =>
+  Git.use((git) => git(repo.git_dir, ["merge-base", seen, commit])).pipe(
+    Effect.flatMap((shared) => isAncestor(repo, shared, tip)),
+    Effect.match({ onSuccess: (isKept) => !isKept, onFailure: () => false })
+  )
 
 const merge = (repo: Repository, theirs: string, ours: string): Effect.Effect<Merged, GitFailed, Git> =>
   Git.use((git) =>
@@ -49,12 +57,16 @@ const moveOnto = Effect.fnUntraced(function* (
     `${summary}, and conflicts with the change`,
     `Its new commits are now in the files. Resolve the conflicts in ${conflicts.slice(0, 50).join(", ")}, keeping what both sides meant, and remove the markers.`
   )
-  const result: StepResult = { summary, rebase: { repo, tree }, verdict: conflicts.length > 0 ? verdict : undefined }
-  return result
+  return { summary, rebase: { repo, tree }, verdict: conflicts.length > 0 ? verdict : undefined }
 })
 
 /** Returns nothing if the commit can be pushed as it is. A base that has moved is left alone unless it conflicts. */
-export const catchUp = Effect.fnUntraced(function* (site: Workplace, destination: Destination, commit: string) {
+export const catchUp = Effect.fnUntraced(function* (
+  context: StepContext,
+  site: Workplace,
+  destination: Destination,
+  commit: string
+) {
   const { repo } = site
   const git = yield* Git
   const remotes = yield* Remotes
@@ -82,15 +94,31 @@ export const catchUp = Effect.fnUntraced(function* (site: Workplace, destination
       })
     }
     if (!(yield* isAncestor(repo, head, commit))) {
+      const { subject } = context.run.plan
+      if (subject?.kind === "pull" && subject.outsider) {
+        yield* confirm(
+          context,
+          `outsider:${head}`,
+          `${branch} has new commits from outside the project, up to ${shortId(head)}, and this run will execute their code. Read them first.`
+        )
+      }
       const merged = yield* merge(repo, head, commit)
-      return yield* repo.merges === undefined && (yield* isAncestor(repo, repo.base, head))
+      const moved = yield* repo.merges === undefined && (yield* isAncestor(repo, repo.base, head))
         ? rebase(branch, merged, head)
         : mergeIn(branch, merged, head)
+      return { ...moved, rebase: { ...moved.rebase, seen: head } }
     }
   }
 
   const tip = yield* tipOf(base.remote, base.branch)
   if (tip === undefined || (yield* isAncestor(repo, tip, commit))) return undefined
+  if (head === undefined && base.seen !== undefined && (yield* hasDropped(repo, base.seen, tip, commit))) {
+    yield* confirm(
+      context,
+      "base-rewritten",
+      `${base.branch} was force-pushed, and this run's branch would bring back commits that it dropped. Cancel the run, or decide to publish all the same.`
+    )
+  }
   const merged = yield* merge(repo, tip, commit)
   if (merged.conflicts.length === 0) return undefined
   const isUnpushed = head === undefined && repo.merges === undefined && (yield* isAncestor(repo, repo.base, tip))

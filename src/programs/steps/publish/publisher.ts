@@ -64,7 +64,7 @@ export const publisher: Handler<StepServices> = {
     const find = yield* Effect.cached(findPush(what))
     if (effects.get(key)?.result === undefined && (!effects.has(key) || (yield* find) === undefined)) {
       yield* stillOpen(context)
-      const moved = yield* catchUp(site, destination, commit)
+      const moved = yield* catchUp(context, site, destination, commit)
       if (moved) return moved
     } else if (destination.pull && !effects.has("pull-request")) yield* stillOpen(context)
 

@@ -18,8 +18,9 @@ export interface Push {
   readonly names: ReadonlyArray<string>
 }
 
-/** Someone pushed first, or the network failed. Both are worth another try. */
-const PASSING = /\[rejected\]|cannot lock ref|could not resolve host|connection|timed out|hung up|error: 5\d\d/i
+/** Someone pushed first, or the network failed. Both are worth another try. A hook's output may hold the same words. */
+const PASSING =
+  /^ ! \[rejected\]|cannot lock ref|^(fatal:|ssh:|error: RPC failed).*(could not resolve host|connect|timed out|hung up|(error:|HTTP) 5\d\d)|^Connection (closed|reset) by /im
 
 /** The branch that has the commit, if one does. */
 export const findPush = Effect.fnUntraced(function* ({ commit, destination, names, site: { repo } }: Push) {

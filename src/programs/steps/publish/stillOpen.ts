@@ -1,11 +1,12 @@
 /** Work on something that has been closed meanwhile goes out only when a person says so. */
-import { Effect, Schema } from "effect"
+import { Effect } from "effect"
 import type { TrackerFailed } from "../../../domain/tracker/failure.ts"
 import { shortForm } from "../../../domain/tracker/reference.ts"
-import type { Subject } from "../../../domain/tracker/subject.ts"
-import { NeedsPerson, type StepContext } from "../../../services/run/Handlers.ts"
+import type { Destination, Subject } from "../../../domain/tracker/subject.ts"
+import type { StepContext } from "../../../services/run/Handlers.ts"
 import { GitHub } from "../../../services/tracker/GitHub.ts"
 import { Jira } from "../../../services/tracker/Jira.ts"
+import { confirm } from "./confirm.ts"
 
 /** Says how it is closed, if it is. */
 export const closure = Effect.fnUntraced(function* (
@@ -19,16 +20,18 @@ export const closure = Effect.fnUntraced(function* (
   return (yield* (yield* GitHub).issue(subject)).isOpen ? undefined : `${shortForm(subject)} is closed`
 })
 
+/** A follow-up goes to the pull request that the earlier run opened. */
+const closureOfOwnPull = Effect.fnUntraced(function* (destination: Destination | undefined) {
+  if (destination?.pull === undefined || destination.branch === undefined) return undefined
+  const { branch, pull } = destination
+  const pulls = yield* (yield* GitHub).pullsFrom(pull.repo, `${pull.owner}:${branch}`)
+  const [latest] = pulls
+  return latest && pulls.every(({ state }) => state !== "open") ? `${shortForm(latest)} is ${latest.state}` : undefined
+})
+
 export const stillOpen = Effect.fnUntraced(function* (context: StepContext) {
-  const closed = yield* closure(context.run.plan.subject)
-  if (closed === undefined) return
-  // A command from a person since it was first noticed is the answer. A restart is not.
-  const commands = context.run.commands.length
-  const noticed = yield* context.once("closed", {
-    result: Schema.Int,
-    find: Effect.undefined,
-    act: Effect.succeed(commands)
-  })
-  if (commands === noticed)
-    return yield* new NeedsPerson({ message: `${closed} now. Cancel the run, or decide to publish all the same.` })
+  const { destination, subject } = context.run.plan
+  const closed = (yield* closure(subject)) ?? (yield* closureOfOwnPull(destination))
+  if (closed !== undefined)
+    yield* confirm(context, "closed", `${closed} now. Cancel the run, or decide to publish all the same.`)
 })
