@@ -33,11 +33,16 @@ export const fenced = (text: string, language = "text"): string => {
 /** The sentence that follows "X is unknown": the likely typo, or else the choices. */
 export const suggest = (typed: string, known: ReadonlyArray<string>): string => {
   if (known.length === 0) return "There are none."
-  const nearest = closest(typed.toLowerCase(), known)
+  const names = known.map((name) => name.toLowerCase())
+  const nearest = closest(typed.toLowerCase(), names)
   return distance(typed.toLowerCase(), nearest) <= Math.max(2, typed.length / 2)
-    ? `Did you mean "${nearest}"?`
+    ? `Did you mean "${known[names.indexOf(nearest)]}"?`
     : `Choose from: ${known.join(", ")}.`
 }
+
+/** A pasted value without the spaces and quotes around it. Absent if that leaves nothing. */
+export const unquoted = (text: string | undefined): string | undefined =>
+  text?.replace(/^[\s"'`<“”‘’]+|[\s"'`>“”‘’]+$/g, "") || undefined
 
 export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`
 

@@ -1,5 +1,5 @@
 /** Facts that several of the decider's rules state in the same way. */
-import { shortId } from "../text.ts"
+import { plural, shortId } from "../text.ts"
 import type { Attempt } from "./commands.ts"
 import type { Fact } from "./events.ts"
 import { maxIterations, type Run, type StepState, stepsThatAre } from "./run.ts"
@@ -25,5 +25,5 @@ export const failRun = (run: Run, reason: string): ReadonlyArray<Fact> => [
 ]
 
 export const limitReason = (run: Run, what: string, command: "resume" | "retry"): string =>
-  `${what} after ${run.round} ${run.round === 1 ? "round" : "rounds"} (max_iterations is ${maxIterations(run)}). ` +
+  `${what} after ${plural(run.round, "round")} (max_iterations is ${maxIterations(run)}). ` +
   `Allow one more with \`rick ${command} ${shortId(run.id)}\`.`

@@ -1,6 +1,7 @@
 /** Which Jira or Confluence site Rick talks to, and as whom. */
 import { Effect, Schema } from "effect"
 import type { Variables } from "../../domain/settings/variables.ts"
+import { unquoted } from "../../domain/text.ts"
 import { TrackerFailed } from "../../domain/tracker/failure.ts"
 import { Settings } from "../../services/system/Settings.ts"
 import { type Answer, type Api, decode, type Http } from "./http.ts"
@@ -29,9 +30,6 @@ const isHosted = (url: URL): boolean => url.hostname.endsWith(".atlassian.net")
 /** Where a page's own path starts, after any context path. */
 const PAGE =
   /\/(browse|secure|projects|issues|plugins|rest|servicedesk|display|spaces|pages|x|[^/]*\.(jspa?|action))(\/.*)?$/
-
-const unquoted = (text: string | undefined): string | undefined =>
-  text?.replace(/^[\s"'`<“”‘’]+|[\s"'`>“”‘’]+$/g, "") || undefined
 
 const parse = (pasted: string): URL | undefined => {
   const url = URL.parse(pasted.includes("://") ? pasted : `https://${pasted}`)

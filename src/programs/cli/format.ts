@@ -3,7 +3,7 @@ import { stripVTControlCharacters, styleText } from "node:util"
 import { tokensOf, type Usage } from "../../domain/agent/usage.ts"
 import { canRetry } from "../../domain/run/run.ts"
 import type { RunStatus, StepView } from "../../domain/run/status.ts"
-import { headline, shortId } from "../../domain/text.ts"
+import { headline, plural, shortId } from "../../domain/text.ts"
 
 type Colour = "green" | "red" | "yellow" | "cyan" | "dim" | "bold"
 
@@ -68,7 +68,7 @@ export const stepLine = (step: StepLine, run: RunStatus, now: number, stream?: N
 export const totals = (run: RunStatus, now: number): string => {
   const end = run.waiting_on === null ? Date.parse(run.updated_at) : now
   const cost = run.usage.usd === null ? "cost unknown" : run.usage.usd > 0 ? `$${run.usage.usd.toFixed(2)}` : ""
-  const rounds = `${run.round} ${run.round === 1 ? "round" : "rounds"}`
+  const rounds = plural(run.round, "round")
   return [duration(end - Date.parse(run.created_at)), rounds, tokens(run.usage), cost].filter(Boolean).join(", ")
 }
 

@@ -4,6 +4,7 @@ import { Prompt } from "effect/cli"
 import { join } from "node:path"
 import { Refused } from "../../domain/errors.ts"
 import { LOCAL, unusedKeys } from "../../domain/memory/provider.ts"
+import { plural } from "../../domain/text.ts"
 import { MemoryApi } from "../../services/memory/MemoryApi.ts"
 import { Environment } from "../../services/system/Environment.ts"
 import { Settings } from "../../services/system/Settings.ts"
@@ -104,7 +105,7 @@ export const init = Effect.fnUntraced(function* <R>(
   ])
 
   const transcripts = yield* findTranscripts(root)
-  const question = `Import ${transcripts.length} earlier agent ${transcripts.length === 1 ? "conversation" : "conversations"} about this project?`
+  const question = `Import ${plural(transcripts.length, "earlier agent conversation")} about this project?`
   if (
     transcripts.length > 0 &&
     (yes || (canAsk && (yield* Prompt.run(Prompt.Confirm({ message: question, initial: true })))))

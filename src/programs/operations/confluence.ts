@@ -1,23 +1,15 @@
 /** The operations on Confluence pages. */
 import { Effect, Result } from "effect"
-import { hash, randomUUID } from "node:crypto"
+import { randomUUID } from "node:crypto"
 import type { ConfluenceApi } from "../../domain/api/confluence.ts"
 import { redact } from "../../domain/capture/redact.ts"
 import { Refused } from "../../domain/errors.ts"
 import { headline } from "../../domain/text.ts"
 import { storageToMarkdown } from "../../domain/tracker/markup/fromStorage.ts"
-import { readSection, replaceSection } from "../../domain/tracker/markup/section.ts"
-import { markdownToStorage } from "../../domain/tracker/markup/toStorage.ts"
+import { appendTo, readSection, replaceSection } from "../../domain/tracker/markup/section.ts"
 import type { OperationsOf } from "../../services/system/Api.ts"
 import { Confluence } from "../../services/tracker/Confluence.ts"
-
-/** A page with a layout holds nothing outside it, so there the text gets a row of its own. */
-const appended = (storage: string, markdown: string): string => {
-  const added = markdownToStorage(markdown)
-  const end = storage.search(/<\/ac:layout>\s*$/)
-  if (end < 0) return storage + added
-  return `${storage.slice(0, end)}<ac:layout-section ac:type="single"><ac:layout-cell>${added}</ac:layout-cell></ac:layout-section>${storage.slice(end)}`
-}
+import { markOf } from "../steps/outside.ts"
 
 const replaced = (storage: string, heading: string, markdown: string): Effect.Effect<string, Refused> =>
   Effect.fromResult(Result.mapError(replaceSection(storage, heading, markdown), (message) => new Refused({ message })))
@@ -46,9 +38,8 @@ export const confluenceOperations: Effect.Effect<OperationsOf<typeof ConfluenceA
       if (content.trim() === "")
         return yield* new Refused({ message: "There is nothing to write. Give the Markdown as `content`." })
       const markdown = redact(content)
-      const mark = `rick-${hash("sha256", command_id).slice(0, 16)}`
-      const { id, title, url, version } = yield* confluence.edit(page, mark, (storage) =>
-        heading === undefined ? Effect.succeed(appended(storage, markdown)) : replaced(storage, heading, markdown)
+      const { id, title, url, version } = yield* confluence.edit(page, markOf(command_id), (storage) =>
+        heading === undefined ? Effect.succeed(appendTo(storage, markdown)) : replaced(storage, heading, markdown)
       )
       return {
         id,

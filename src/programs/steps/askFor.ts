@@ -12,6 +12,9 @@ export interface Expected<A> extends Omit<Question, "reminder" | "commands"> {
   readonly format: string
 }
 
+/** It pauses the run, unless the step can do without the answer. */
+export class NoUsableAnswer extends NeedsPerson {}
+
 /** An answer that does not fit is asked for once more, with the reason. Then the run pauses. */
 export const askFor = Effect.fnUntraced(function* <A>(
   context: StepContext,
@@ -28,7 +31,7 @@ export const askFor = Effect.fnUntraced(function* <A>(
     problem = answer ? clip(answer.failure.message, 1000) : `It held no JSON object with the key "${key}".`
     yield* context.log(`${problem}\n${text}`)
   }
-  return yield* new NeedsPerson({
+  return yield* new NoUsableAnswer({
     message: `The agent was asked twice and gave no usable answer (${problem}). Read its answers with \`rick logs\`.`
   })
 })

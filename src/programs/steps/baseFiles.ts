@@ -5,6 +5,9 @@ import type { Plan, Repository } from "../../domain/run/plan.ts"
 import type { Project } from "../../domain/workspace/detect.ts"
 import { Git, type GitFailed } from "../../services/workspace/Git.ts"
 
+/** The files in which a project says how to work on it. */
+export const GUIDES = /^(AGENTS|CLAUDE|CONTRIBUTING)\.md$/
+
 /** A pull request's own commits do not get to choose the checks or the guides. */
 export const trustedBase = ({ subject }: Plan, repo: Repository): Repository =>
   subject?.kind === "pull" ? { ...repo, base: subject.fork_point } : repo

@@ -1,12 +1,11 @@
 /** The `context-snapshot` step: what a newcomer would look up first, gathered without a model. */
 import { Effect } from "effect"
-import { clip } from "../../domain/text.ts"
+import { clip, plural } from "../../domain/text.ts"
 import type { Handler } from "../../services/run/Handlers.ts"
 import { Git } from "../../services/workspace/Git.ts"
-import { readBase, trustedBase } from "./baseFiles.ts"
+import { GUIDES, readBase, trustedBase } from "./baseFiles.ts"
 import { siteOf } from "./site.ts"
 
-const GUIDES = /^(AGENTS|CLAUDE|CONTRIBUTING)\.md$/
 const TEMPLATE = /^(\.github\/|docs\/)?pull_request_template\.md$/i
 const LISTED = 120
 
@@ -60,6 +59,6 @@ export const contextSnapshot: Handler<Git> = {
       ["Checks that must pass", Object.values(settings.checks ?? {}).join("\n")]
     ]
     const output = parts.flatMap(([title, body]) => (body === "" ? [] : [`${title}:\n${body}`])).join("\n\n")
-    return { output, summary: `${files.length} ${files.length === 1 ? "file" : "files"}` }
+    return { output, summary: plural(files.length, "file") }
   })
 }

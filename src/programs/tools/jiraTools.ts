@@ -5,6 +5,7 @@ import type { Caller } from "../../domain/api/runs.ts"
 import { clip } from "../../domain/text.ts"
 import type { Ticket } from "../../domain/tracker/jira.ts"
 import { Api } from "../../services/system/Api.ts"
+import { offset, PAGE } from "./paging.ts"
 import { asJson, count, required, result, text } from "./parameters.ts"
 
 const ticket = required("A key or URL")
@@ -13,7 +14,7 @@ const words = Schema.optionalKey(Schema.Array(Schema.String))
 export const JiraTools = Toolkit.make(
   Tool.make("rick_jira_read", {
     description: "A Jira ticket with its links, pull requests, children and comments.",
-    parameters: Schema.Struct({ ticket, offset: count(0, Number.MAX_SAFE_INTEGER, "next_offset from the last call") }),
+    parameters: Schema.Struct({ ticket, offset }),
     ...result
   })
     .annotate(Tool.Readonly, true)
@@ -68,7 +69,6 @@ export const JiraTools = Toolkit.make(
   }).annotate(Tool.Destructive, true)
 )
 
-const PAGE = 40_000
 /** Jira's own limit, unless an administrator has raised it. */
 const LONGEST_TEXT = 33_000
 
@@ -86,14 +86,14 @@ const endOfPage = (entries: ReadonlyArray<object>, from: number): number => {
 export const jiraToolHandlers = Effect.fnUntraced(function* (caller: Caller) {
   const api = yield* Api
   return yield* JiraTools.toHandlers({
-    rick_jira_read: Effect.fnUntraced(function* ({ offset = 0, ...asked }) {
+    rick_jira_read: Effect.fnUntraced(function* ({ offset: from = 0, ...asked }) {
       const { pull_requests, ...whole } = yield* api.jiraRead(asked)
       const head = { ...whole.ticket, description: clip(whole.ticket.description, LONGEST_TEXT), pull_requests }
       const children = whole.children.map(rowOf)
       const comments = whole.comments.map((comment) => ({ ...comment, body: clip(comment.body, LONGEST_TEXT) }))
       const entries = [head, ...children, ...comments]
-      const end = endOfPage(entries, offset)
-      const shown = new Set(entries.slice(offset, end))
+      const end = endOfPage(entries, from)
+      const shown = new Set(entries.slice(from, end))
       return asJson({
         ...(shown.has(head) ? head : { key: head.key }),
         children: children.filter((child) => shown.has(child)),

@@ -7,6 +7,7 @@ import type { RunStatus } from "../../domain/run/status.ts"
 import { type Job, JOB_DAG, WORKSPACE_DAG } from "../../domain/workflow/jobs.ts"
 import { Api } from "../../services/system/Api.ts"
 import { waitFor } from "./inspect.ts"
+import { offset, pageOf } from "./paging.ts"
 import { asJson, count, required, result, text } from "./parameters.ts"
 
 const jobParameters = Schema.Struct({
@@ -19,8 +20,6 @@ const jobParameters = Schema.Struct({
   ),
   work_dir: text("The directory to work in")
 })
-
-const offset = count(0, Number.MAX_SAFE_INTEGER, "next_offset from the last call")
 
 export const JobTools = Toolkit.make(
   Tool.make("rick_consult", {
@@ -95,13 +94,6 @@ export const JobTools = Toolkit.make(
     .annotate(Tool.Destructive, false)
     .annotate(Tool.OpenWorld, false)
 )
-
-const PAGE = 40_000
-
-const pageOf = (whole: string, from = 0): { readonly text: string; readonly next_offset: number | undefined } => ({
-  text: whole.slice(from, from + PAGE),
-  next_offset: from + PAGE < whole.length ? from + PAGE : undefined
-})
 
 const jobOf = ({
   created_at,

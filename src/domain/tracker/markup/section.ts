@@ -5,7 +5,7 @@ import { inlined, plain, type Spans } from "./document.ts"
 import { readMarkdown } from "./fromMarkdown.ts"
 import { shownText } from "./fromStorage.ts"
 import { type Element, elementsOf, headingLevel, storageTree, textOf } from "./storageTree.ts"
-import { headingsBelow, writeStorage } from "./toStorage.ts"
+import { headingsBelow, markdownToStorage, writeStorage } from "./toStorage.ts"
 
 interface Section {
   /** The heading's text, without and with what its macros show. */
@@ -83,14 +83,22 @@ const appended = (storage: string, page: Element, heading: string, markdown: str
   const section =
     writeStorage([{ type: "heading", level: highest, spans: [{ text: titleOf(heading) }] }]) +
     contentOf(markdown, heading, highest)
+  return atEnd(storage, page, section)
+}
+
+/** A page with a layout holds nothing outside it, so there `added` gets a row of its own. */
+const atEnd = (storage: string, page: Element, added: string): string => {
   const layout = elementsOf(page).findLast((element) => element.name === "ac:layout")
   return layout && layout.close < layout.end && !textAfter(page, layout)
-    ? storage.slice(0, layout.close) + ROW_START + section + ROW_END + storage.slice(layout.close)
-    : storage + section
+    ? storage.slice(0, layout.close) + ROW_START + added + ROW_END + storage.slice(layout.close)
+    : storage + added
 }
 
 const textAfter = (page: Element, element: Element): boolean =>
   page.children.slice(page.children.indexOf(element) + 1).some((node) => textOf(node).trim() !== "")
+
+export const appendTo = (storage: string, markdown: string): string =>
+  atEnd(storage, storageTree(storage), markdownToStorage(markdown))
 
 /** Replaces what is under `heading`, or adds the section at the end of a page that lacks it. */
 export const replaceSection = (storage: string, heading: string, markdown: string): Result.Result<string, string> => {

@@ -1,6 +1,7 @@
 /** Which GitHub Rick talks to, and with which token. */
 import { Cache, Effect, Exit } from "effect"
 import { BASIC, HOST, matching, type Variables } from "../../../domain/settings/variables.ts"
+import { unquoted } from "../../../domain/text.ts"
 import { TrackerFailed } from "../../../domain/tracker/failure.ts"
 import { Environment } from "../../../services/system/Environment.ts"
 import { Processes } from "../../../services/system/Processes.ts"
@@ -32,8 +33,7 @@ const GH = /^(PATH|GH_CONFIG_DIR|(GH|GITHUB)_ENTERPRISE_TOKEN|DBUS_SESSION_BUS_A
 
 const refuse = (message: string): Call<never> => Effect.fail(new TrackerFailed({ kind: "auth", message }))
 
-const read = (variables: Variables, name: string): string | undefined =>
-  variables[name]?.replace(/^[\s"'`<“”‘’]+|[\s"'`>“”‘’]+$/g, "") || undefined
+const read = (variables: Variables, name: string): string | undefined => unquoted(variables[name])
 
 /** Any address on a server stands for its API. */
 export const serverIn = (variables: Variables): Call<Server> => {

@@ -9,7 +9,7 @@ import { Git, type GitFailed } from "../../../services/workspace/Git.ts"
 import { Remotes } from "../../../services/workspace/Remotes.ts"
 import { Workspaces } from "../../../services/workspace/Workspaces.ts"
 import type { Workplace } from "../site.ts"
-import { confirm } from "./confirm.ts"
+import { confirm } from "../confirm.ts"
 
 interface Merged {
   /** With conflict markers, if there are conflicts. */
@@ -111,7 +111,7 @@ export const catchUp = Effect.fnUntraced(function* (
   }
 
   const tip = yield* tipOf(base.remote, base.branch)
-  if (tip === undefined || (yield* isAncestor(repo, tip, commit))) return undefined
+  if (tip === undefined) return undefined
   if (head === undefined && base.seen !== undefined && (yield* hasDropped(repo, base.seen, tip, commit))) {
     yield* confirm(
       context,
@@ -119,6 +119,7 @@ export const catchUp = Effect.fnUntraced(function* (
       `${base.branch} was force-pushed, and this run's branch would bring back commits that it dropped. Cancel the run, or decide to publish all the same.`
     )
   }
+  if (yield* isAncestor(repo, tip, commit)) return undefined
   const merged = yield* merge(repo, tip, commit)
   if (merged.conflicts.length === 0) return undefined
   const isUnpushed = head === undefined && repo.merges === undefined && (yield* isAncestor(repo, repo.base, tip))

@@ -6,7 +6,7 @@ import type { Destination, Subject } from "../../../domain/tracker/subject.ts"
 import type { StepContext } from "../../../services/run/Handlers.ts"
 import { GitHub } from "../../../services/tracker/GitHub.ts"
 import { Jira } from "../../../services/tracker/Jira.ts"
-import { confirm } from "./confirm.ts"
+import { confirm } from "../confirm.ts"
 
 /** Says how it is closed, if it is. */
 export const closure = Effect.fnUntraced(function* (

@@ -7,26 +7,13 @@ import type { TrackerFailed } from "../../../domain/tracker/failure.ts"
 import type { NewReview, Pull } from "../../../domain/tracker/github.ts"
 import { hidden } from "../../../domain/tracker/postedText.ts"
 import { shortForm } from "../../../domain/tracker/reference.ts"
-import { type Handler, NeedsPerson, type StepContext, StepFailed } from "../../../services/run/Handlers.ts"
+import { type Handler, type StepContext, StepFailed } from "../../../services/run/Handlers.ts"
 import { GitHub } from "../../../services/tracker/GitHub.ts"
 import type { Git } from "../../../services/workspace/Git.ts"
+import { confirm } from "../confirm.ts"
 import { subjectOf, writeOnce } from "../outside.ts"
 import { patchOf } from "./pullWorkspace.ts"
 import { consolidator, counted, reviewersIn } from "./reviewers.ts"
-
-/** Pauses until a person has given the run a command since this was first noticed. A restart is no such command. */
-const confirmClosed = Effect.fnUntraced(function* (context: StepContext, pull: Pull) {
-  const { commands, id } = context.run
-  const noticed = yield* context.once("closed", {
-    result: Schema.Int,
-    find: Effect.undefined,
-    act: Effect.succeed(commands.length)
-  })
-  if (commands.length > noticed) return
-  return yield* new NeedsPerson({
-    message: `${shortForm(pull)} is now ${pull.state}, so the review is not posted. Drop it with \`rick cancel ${shortId(id)}\`, or decide to post it all the same.`
-  })
-})
 
 const isRefusal = ({ kind }: TrackerFailed): boolean => kind === "invalid"
 
@@ -70,7 +57,13 @@ export const postReview: Handler<GitHub | Git> = {
       find: Effect.map(github.reviews(subject), (all) => all.find(({ body }) => body.includes(hidden(mark)))?.url),
       act: Effect.gen(function* () {
         const pull = yield* github.pull(subject)
-        if (pull.state !== "open") yield* confirmClosed(context, pull)
+        if (pull.state !== "open") {
+          yield* confirm(
+            context,
+            "closed",
+            `${shortForm(pull)} is now ${pull.state}, so the review is not posted. Drop it with \`rick cancel ${shortId(context.run.id)}\`, or decide to post it all the same.`
+          )
+        }
         return (yield* send(context, pull, { ...review, latest: pull.head.sha, mark })).url
       })
     }))

@@ -12,13 +12,12 @@ import { GitHub } from "../../../services/tracker/GitHub.ts"
 import { Jira } from "../../../services/tracker/Jira.ts"
 import type { Git } from "../../../services/workspace/Git.ts"
 import { type AgentServices, prepareAgent } from "../agent.ts"
-import { readBase } from "../baseFiles.ts"
+import { GUIDES, readBase } from "../baseFiles.ts"
 import { subjectOf } from "../outside.ts"
 import { siteOf } from "../site.ts"
 import { patchOf } from "./pullWorkspace.ts"
 import { consolidator, pullReviewer } from "./reviewers.ts"
 
-const GUIDES = /^(AGENTS|CLAUDE|CONTRIBUTING)\.md$/
 const LONGEST_PART = 12_000
 
 /** Either its text, or a remark on why there is none. */

@@ -3,11 +3,11 @@ import { Effect, Schema } from "effect"
 import { ABOUT_THE_COPY } from "../../../domain/review/readingCopy.ts"
 import { describeFinding, Finding } from "../../../domain/review/verdict.ts"
 import type { Run, StepState } from "../../../domain/run/run.ts"
-import { headline, shortId } from "../../../domain/text.ts"
+import { headline, plural, shortId } from "../../../domain/text.ts"
 import { type Handler, NeedsPerson, type StepContext, StepFailed } from "../../../services/run/Handlers.ts"
 import { Workspaces } from "../../../services/workspace/Workspaces.ts"
 import { type AgentServices, prepareAgent } from "../agent.ts"
-import { askFor } from "../askFor.ts"
+import { askFor, NoUsableAnswer } from "../askFor.ts"
 import { changeIn } from "../judge.ts"
 import { siteOf } from "../site.ts"
 import { type PullServices, readingSite } from "./pullWorkspace.ts"
@@ -66,7 +66,7 @@ const askAboutPull = Effect.fnUntraced(function* (context: StepContext) {
 const listed = (findings: ReadonlyArray<Finding>): string => findings.map(describeFinding).join("\n\n")
 
 export const counted = ({ length }: ReadonlyArray<Finding>): string =>
-  `${length === 0 ? "No" : length} ${length === 1 ? "finding" : "findings"}`
+  length === 0 ? "No findings" : plural(length, "finding")
 
 export const pullReviewer: Handler<Services> = {
   name: "pr-reviewer",
@@ -78,11 +78,7 @@ export const pullReviewer: Handler<Services> = {
     askAboutPull(context).pipe(
       Effect.map(({ findings }) => ({ output: listed(findings), summary: counted(findings) })),
       // The others' work goes on without this one. A missing login, which they all share, still pauses the run.
-      Effect.mapError((error) =>
-        error instanceof NeedsPerson && error.message.includes("no usable answer")
-          ? new StepFailed({ message: error.message })
-          : error
-      )
+      Effect.mapError((error) => (error instanceof NoUsableAnswer ? new StepFailed({ message: error.message }) : error))
     )
 }
 
