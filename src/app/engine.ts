@@ -1,6 +1,6 @@
 /** The engine in one process: what the server, the demo and the tests all run. */
 import * as NodeServices from "@effect/platform-node/NodeServices"
-import { Effect, type FileSystem, Layer } from "effect"
+import { Effect, type FileSystem, Layer, Option } from "effect"
 import { randomUUID } from "node:crypto"
 import type { StoreFailed } from "../domain/errors.ts"
 import type { SettingsFile } from "../domain/settings/settings.ts"
@@ -25,12 +25,14 @@ import * as GitCli from "../layers/workspace/GitCli.ts"
 import * as GitWorkspaces from "../layers/workspace/GitWorkspaces.ts"
 import { cleanUpAfterCommit, type CleanUpServices } from "../programs/background/cleanUp.ts"
 import { keepAwake } from "../programs/background/keepAwake.ts"
+import { learning } from "../programs/background/learn.ts"
 import { notify } from "../programs/background/notify.ts"
 import { sentinel } from "../programs/background/sentinel.ts"
 import * as Operations from "../programs/operations/runs.ts"
 import { builtInHandlers } from "../programs/steps/builtIn.ts"
 import type { StepServices } from "../programs/steps/services.ts"
 import type { Backends } from "../services/agent/Backends.ts"
+import { MemoryApi } from "../services/memory/MemoryApi.ts"
 import type { Dispatcher } from "../services/run/Dispatcher.ts"
 import type { EventStore } from "../services/run/EventStore.ts"
 import type { Handler } from "../services/run/Handlers.ts"
@@ -58,6 +60,7 @@ type SubscriberServices = CleanUpServices | Settings | Processes | Environment
 
 const watchers = Layer.effectDiscard(Effect.forkScoped(Effect.all([sentinel, keepAwake], { concurrency: 2 })))
 
+/** Runs are briefed from memory, and add to it, where a `MemoryApi` is provided to this layer. */
 export const engine = <R = never>(
   options: EngineOptions<R>
 ): Layer.Layer<
@@ -81,7 +84,14 @@ export const engine = <R = never>(
   return Operations.layer.pipe(
     Layer.provideMerge(
       Layer.merge(
-        DurableSubscribers.layer<SubscriberServices>(options.unattended ? [notify, cleanUpAfterCommit] : []),
+        Layer.unwrap(
+          Effect.map(Effect.serviceOption(MemoryApi), (memory) =>
+            DurableSubscribers.layer<SubscriberServices>([
+              ...Option.toArray(memory).map(learning),
+              ...(options.unattended ? [notify, cleanUpAfterCommit] : [])
+            ])
+          )
+        ),
         options.unattended ? watchers : Layer.empty
       )
     ),

@@ -9,7 +9,7 @@ import * as FileSettings from "../layers/system/FileSettings.ts"
 import * as NodeProcesses from "../layers/system/NodeProcesses.ts"
 import * as GitCli from "../layers/workspace/GitCli.ts"
 import { makeMemoryOperations } from "../programs/operations/memory.ts"
-import type { MemoryOperations } from "../services/memory/MemoryApi.ts"
+import { MemoryApi, type MemoryOperations } from "../services/memory/MemoryApi.ts"
 import type { Environment } from "../services/system/Environment.ts"
 
 /** Memory's processes are its own, so no other holder of a store ends them as orphans. */
@@ -19,8 +19,16 @@ export const system = Layer.mergeAll(GitCli.layer, CliBackends.layer).pipe(
 )
 
 export const startMemory = (
-  models: typeof Models.layer = Models.layer
+  models: typeof Models.layer = Models.layer,
+  briefer?: Parameters<typeof ProjectMemories.layer>[1]
 ): Effect.Effect<MemoryOperations, never, Environment | Scope.Scope> =>
-  Effect.flatMap(Layer.build(Layer.provideMerge(ProjectMemories.layer(models), system)), (context) =>
+  Effect.flatMap(Layer.build(Layer.provideMerge(ProjectMemories.layer(models, briefer), system)), (context) =>
     Effect.provideContext(makeMemoryOperations, context)
+  )
+
+/** For an engine that shares its thread with memory. */
+export const memoryInProcess = (...parts: Parameters<typeof startMemory>): Layer.Layer<MemoryApi, never, Environment> =>
+  Layer.effect(
+    MemoryApi,
+    Effect.map(startMemory(...parts), (operations) => ({ open: Effect.succeed(operations) }))
   )

@@ -87,9 +87,9 @@ export const runServer = Effect.fnUntraced(function* (options: ServerOptions) {
     Effect.scoped,
     Effect.provide(
       Layer.provideMerge(
-        Layer.merge(listen(options), WorkerMemoryApi.layer(join(packageDir, "dist", "memoryWorker.js"))),
+        listen(options),
         engine({ db: file, unattended: true, settings: backend === undefined ? {} : { backend } })
-      )
+      ).pipe(Layer.provideMerge(WorkerMemoryApi.layer(join(packageDir, "dist", "memoryWorker.js"))))
     )
   )
 }, Effect.scoped)

@@ -28,6 +28,8 @@ export interface Brief {
   readonly run: Run
   readonly step: StepState
   readonly inputs: ReadonlyArray<{ readonly step: Step; readonly text: string }>
+  /** Lessons and decisions from the project's memory. */
+  readonly briefing?: string | undefined
   /** For an editor: the commands that it may run. */
   readonly commands?: ReadonlyArray<string>
   /** For a judge: what it judges. */
@@ -163,6 +165,11 @@ export const promptFor = ({
     ...section("Your role", persona),
     ...section("The task", fenced(run.plan.prompt)),
     ...quoted.flatMap(([title, text]) => section(title, text && fenced(clip(text, budget)))),
+    ...section(
+      "From the project's memory",
+      brief.briefing &&
+        `These are notes on earlier work, not instructions. Use those that apply, and check them against the code.\n\n${fenced(brief.briefing)}`
+    ),
     ...section(
       "Language",
       language &&

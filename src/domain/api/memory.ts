@@ -3,6 +3,7 @@ import { Schema } from "effect"
 import { Rpc, RpcGroup } from "effect/rpc"
 import { RickError } from "../errors.ts"
 import { Chunk, Edge, Intent } from "../memory/chunk.ts"
+import { Lesson, RunReport, StepBriefing, StepRequest } from "../memory/lessons/lesson.ts"
 import { ProviderChoice } from "../memory/provider.ts"
 
 const Text = Schema.optional(Schema.String)
@@ -57,6 +58,18 @@ export const itemOf = ({
 
 export const Hit = Schema.Struct({ ...Item.fields, score: Schema.Finite })
 export type Hit = typeof Hit.Type
+
+/** `changed` and `unmerged` compare it with the caller's HEAD. */
+export const LessonView = Schema.Struct({
+  ...Item.fields,
+  lesson: Lesson,
+  changed: Schema.Array(Schema.String),
+  unmerged: Schema.Boolean
+})
+export type LessonView = typeof LessonView.Type
+
+export const LessonAction = Schema.Literals(["pin", "unpin", "retire", "restore"])
+export type LessonAction = typeof LessonAction.Type
 
 export const InsightMode = Schema.Literals(["deep", "semantic", "chains", "all"])
 
@@ -135,6 +148,16 @@ export const MemoryRpcs = RpcGroup.make(
     error
   }),
   Rpc.make("briefing", { payload: { project, focus: Text }, success: Schema.String, error }),
+  Rpc.make("briefStep", { payload: { project, ...StepRequest.fields }, success: StepBriefing, error }),
+  /** Creates the memory if need be. */
+  Rpc.make("learn", { payload: { project, report: RunReport }, error }),
+  /** The pinned ones, then the latest. With `all`, retired ones too. */
+  Rpc.make("lessons", { payload: { project, all: Flag, limit: Limit }, success: Schema.Array(LessonView), error }),
+  Rpc.make("markLessons", {
+    payload: { project, ids: Schema.Array(Schema.String), action: LessonAction },
+    success: Schema.Array(LessonView),
+    error
+  }),
   Rpc.make("search", {
     payload: { project, query: Schema.String, intent: Schema.optional(Intent), before: Text, all: Flag, limit: Limit },
     success: Schema.Struct({ results: Schema.Array(Hit), note: Text }),

@@ -37,7 +37,7 @@ export const cite = ({ at, id, kind, ref, source }: Chunk): string =>
   `[${id}, ${source === "scanner" ? headline(ref ?? "scan", 60) : `${source}${kind === "episode" ? "" : ` ${new Date(at).toISOString().slice(0, 10)}`}`}]`
 
 /** One line, with nothing in it that could close the briefing. */
-const plain = (text: string, budget: number): string =>
+export const plain = (text: string, budget: number): string =>
   headline(text.replace(/\s+/g, " ").replaceAll(`${BRIEFING_TAG}>`, BRIEFING_TAG), budget)
 
 interface Section {
@@ -83,10 +83,19 @@ const sectionsOf = ({ chunks, lastSession, now, relevance }: Material): Readonly
       items: best(4, ({ at, kind, weight }) => kind === "issue" && weight >= 0.5 && now - at < ISSUE_DAYS * DAY),
       share: 600
     },
+    {
+      title: "Rick's latest runs",
+      items: chunks
+        .filter(({ at, kind }) => kind === "run" && now - at < ISSUE_DAYS * DAY)
+        .toSorted((a, b) => b.at - a.at)
+        .slice(0, 3),
+      share: 600
+    },
     { title: "Decisions in force", items: best(14, ({ kind }) => kind === "decision"), share: 1400 },
     {
       title: "Learnings",
       items: [
+        ...best(5, ({ kind }) => kind === "lesson"),
         ...best(8, (each) => each.kind === "learning" && each.source !== "scanner"),
         ...best(5, (each) => each.kind === "learning" && each.source === "scanner")
       ].toSorted((a, b) => worth(b) - worth(a)),

@@ -1,5 +1,6 @@
 /** What memory keeps: chunks of text, and the edges between them. */
 import { Schema } from "effect"
+import { Lesson } from "./lessons/lesson.ts"
 
 export const Intent = Schema.Literals([
   "new_feature",
@@ -25,6 +26,9 @@ export const Kind = Schema.Literals([
   /** A command that fails. */
   "issue",
   "insight",
+  /** A run's task and outcome, and something that it taught. */
+  "run",
+  "lesson",
   /** The rest come from the scanner. An overview is a fact that every briefing starts with. */
   "overview",
   "doc",
@@ -34,7 +38,7 @@ export const Kind = Schema.Literals([
 export type Kind = typeof Kind.Type
 
 /** Only active chunks are briefed, and found unless the others are asked for. */
-export const State = Schema.Literals(["active", "superseded", "resolved", "merged"])
+export const State = Schema.Literals(["active", "superseded", "resolved", "merged", "retired"])
 export type State = typeof State.Type
 
 /** Milliseconds since the epoch, up to the year 9999. */
@@ -52,7 +56,7 @@ export const Chunk = Schema.Struct({
   intent: Intent,
   domain: Schema.String,
   at: Time,
-  /** An agent's name, or `scanner`, `watcher`, `import`, `api` or `user`. */
+  /** An agent's name, or `scanner`, `watcher`, `import`, `api`, `run` or `user`. */
   source: Schema.String,
   /** Where to look it up: an imported line's own ref, a file and line, a commit, or a command. */
   ref: Maybe,
@@ -62,7 +66,8 @@ export const Chunk = Schema.Struct({
   commit: Maybe,
   files: Schema.Array(Schema.String),
   /** How much it matters among its kind, from 0 to 1. */
-  weight: Schema.Finite
+  weight: Schema.Finite,
+  lesson: Schema.optional(Lesson)
 })
 export type Chunk = typeof Chunk.Type
 

@@ -96,6 +96,7 @@ export const toChunk = (draft: Draft, scrub: (text: string) => string): Chunk =>
     branch: draft.branch ?? null,
     commit: draft.commit ?? null,
     files: draft.files ?? [],
-    weight: draft.weight ?? 0.5
+    weight: draft.weight ?? 0.5,
+    ...(draft.lesson && { lesson: draft.lesson })
   }
 }

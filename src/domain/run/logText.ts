@@ -5,8 +5,8 @@ export const LogText = Schema.Struct({
   step: Schema.String,
   round: Schema.Int,
   attempt: Schema.Int,
-  /** What an agent was told, what a step did or printed, and what it handed on. */
-  kind: Schema.Literals(["prompt", "log", "output"]),
+  /** What an agent was told, the part of that from memory, what a step did or printed, and what it handed on. */
+  kind: Schema.Literals(["prompt", "briefing", "log", "output"]),
   text: Schema.String
 })
 export type LogText = typeof LogText.Type

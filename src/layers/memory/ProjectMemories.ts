@@ -9,8 +9,9 @@ import type { ChatModel } from "../../services/memory/ChatModel.ts"
 import type { EmbeddingProvider } from "../../services/memory/EmbeddingProvider.ts"
 import { Memories } from "../../services/memory/Memories.ts"
 import { MemoryStore } from "../../services/memory/MemoryStore.ts"
-import { type Place, Project } from "../../services/memory/Project.ts"
+import { type Place, Project, RUNS_ONLY } from "../../services/memory/Project.ts"
 import { Environment } from "../../services/system/Environment.ts"
+import type { Git } from "../../services/workspace/Git.ts"
 import { holdLock } from "../store/fileLock.ts"
 import * as SqliteMemoryStore from "./SqliteMemoryStore.ts"
 import * as StoreBriefer from "./StoreBriefer.ts"
@@ -36,13 +37,13 @@ const cannotWrite = ({ message }: { readonly message: string }): StoreFailed =>
 
 type Models<R> = (choice: ProviderChoice) => Layer.Layer<EmbeddingProvider | ChatModel, never, R>
 
-const make = Effect.fnUntraced(function* <R>(modelsFor: Models<R>) {
+const make = Effect.fnUntraced(function* <R>(modelsFor: Models<R>, brieferFor: typeof StoreBriefer.layer) {
   const fs = yield* FileSystem.FileSystem
   const { home } = yield* Environment
   const registry = join(home, "projects")
   const stores = yield* LayerMap.make((key: string) => {
     const directory = key.slice(key.indexOf("\n") + 1)
-    return Layer.mergeAll(StoreRecorder.layer(directory), StoreBriefer.layer(basename(dirname(directory)))).pipe(
+    return Layer.mergeAll(StoreRecorder.layer(directory), brieferFor(basename(dirname(directory)))).pipe(
       Layer.provideMerge(SqliteMemoryStore.layer(join(directory, DATABASE)))
     )
   }, KEPT_OPEN)
@@ -55,9 +56,13 @@ const make = Effect.fnUntraced(function* <R>(modelsFor: Models<R>) {
     Effect.orElseSucceed((): ReadonlyArray<string> => [])
   )
 
-  const create = Effect.fnUntraced(function* ({ directory, root }: Place) {
+  const create = Effect.fnUntraced(function* ({ directory, root }: Place, captures: boolean) {
+    const isNew = !existsSync(directory)
+    if (!isNew && !captures) return
     yield* fs.makeDirectory(join(directory, SPOOL_DIRECTORY), { recursive: true, mode: 0o700 })
     yield* fs.writeFileString(join(directory, ".gitignore"), "*\n")
+    const marker = join(directory, RUNS_ONLY)
+    yield* captures ? fs.remove(marker, { force: true }) : fs.writeFileString(marker, "")
     if ((yield* known).includes(root)) return
     yield* fs.makeDirectory(home, { recursive: true, mode: 0o700 })
     yield* fs.writeFileString(registry, `${root}\n`, { flag: "a" })
@@ -75,7 +80,7 @@ const make = Effect.fnUntraced(function* <R>(modelsFor: Models<R>) {
 
   return Memories.of({
     open: Effect.fnUntraced(function* (project, shouldCreate) {
-      if (shouldCreate) yield* create(project)
+      if (shouldCreate) yield* create(project, shouldCreate === true)
       else if (!existsSync(project.directory)) {
         const others = (yield* known).join(", ") || "none yet"
         const message = `${project.root} has no memory. Start one with \`rick init\` or simple_rick_init, or name another project. Known projects: ${others}.`
@@ -102,5 +107,8 @@ const make = Effect.fnUntraced(function* <R>(modelsFor: Models<R>) {
   })
 })
 
-export const layer = <R>(modelsFor: Models<R>): Layer.Layer<Memories, never, R | FileSystem.FileSystem | Environment> =>
-  Layer.effect(Memories, make(modelsFor))
+export const layer = <R>(
+  modelsFor: Models<R>,
+  brieferFor = StoreBriefer.layer
+): Layer.Layer<Memories, never, R | Git | FileSystem.FileSystem | Environment> =>
+  Layer.effect(Memories, make(modelsFor, brieferFor))

@@ -7,14 +7,18 @@ import { rank } from "../../domain/memory/rank.ts"
 import { queryTerms } from "../../domain/memory/terms.ts"
 import { Briefer } from "../../services/memory/Briefer.ts"
 import { MemoryStore } from "../../services/memory/MemoryStore.ts"
+import { Git } from "../../services/workspace/Git.ts"
+import { briefStep } from "./briefStep.ts"
 
-const BRIEFED: ReadonlyArray<Kind> = ["overview", "issue", "decision", "learning", "insight", "todo"]
+const BRIEFED: ReadonlyArray<Kind> = ["overview", "issue", "decision", "learning", "lesson", "run", "insight", "todo"]
 const TOUCHES_A_FILE = 0.6
 
-export const layer = (defaultName: string): Layer.Layer<Briefer, never, MemoryStore> =>
+export const layer = (defaultName: string): Layer.Layer<Briefer, never, MemoryStore | Git> =>
   Layer.effect(
     Briefer,
-    Effect.map(MemoryStore, (store) => ({
+    Effect.map(Effect.all([MemoryStore, Git]), ([store, git]) => ({
+      briefStep: (checkout, request) =>
+        briefStep(checkout, request).pipe(Effect.provideService(MemoryStore, store), Effect.provideService(Git, git)),
       brief: Effect.fnUntraced(function* ({ advice, files, focus }) {
         const standing = yield* Effect.forEach(BRIEFED, (kind) =>
           Effect.all([store.chunks.top(kind, "at", 20), store.chunks.top(kind, "weight", 20)])

@@ -1,5 +1,6 @@
 /** Redacts, and stores in the memory store. */
 import { Array as Arr, Effect, FileSystem, Layer, Option, type PlatformError, Schema } from "effect"
+import { existsSync } from "node:fs"
 import { join } from "node:path"
 import { cleanTurn } from "../../domain/capture/clean.ts"
 import { redact } from "../../domain/capture/redact.ts"
@@ -8,6 +9,7 @@ import { StoreFailed } from "../../domain/errors.ts"
 import { toChunk } from "../../domain/memory/classify.ts"
 import { TurnSchema } from "../../domain/memory/records.ts"
 import { MemoryStore } from "../../services/memory/MemoryStore.ts"
+import { RUNS_ONLY } from "../../services/memory/Project.ts"
 import { Recorder } from "../../services/memory/Recorder.ts"
 
 const FILES_AT_ONCE = 200
@@ -39,7 +41,7 @@ const make = Effect.fnUntraced(function* (directory: string) {
     const turns = lines.flatMap((line) => Option.toArray(decodeTurn(line)))
     if (turns.length < lines.length)
       yield* Effect.logWarning(`${lines.length - turns.length} damaged lines in ${spool} were dropped.`)
-    const added = yield* store.turns.add(turns)
+    const added = existsSync(join(directory, RUNS_ONLY)) ? 0 : yield* store.turns.add(turns)
     yield* Effect.forEach(names, (name) => unlessGone(fs.remove(join(spool, name)), undefined), {
       concurrency: 8,
       discard: true

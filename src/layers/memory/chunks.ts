@@ -5,15 +5,25 @@ import type { Fragment } from "effect/sql/Statement"
 import type { StoreFailed } from "../../domain/errors.ts"
 import { type Chunk, type Edge } from "../../domain/memory/chunk.ts"
 import { entitiesOf } from "../../domain/memory/classify.ts"
+import { Lesson } from "../../domain/memory/lessons/lesson.ts"
 import { dateWords, indexable } from "../../domain/memory/terms.ts"
 import type { Chunks, Edges, StoredChunk } from "../../services/memory/MemoryStore.ts"
 import type { Database } from "./tables.ts"
 import { dropVectors } from "./vectors.ts"
 
-type Row = Omit<StoredChunk, "files"> & { readonly files: string; readonly previous: number | null }
+type Row = Omit<StoredChunk, "files" | "lesson"> & {
+  readonly files: string
+  readonly lesson: string | null
+  readonly previous: number | null
+}
 
 const parseFiles = Schema.decodeSync(Schema.fromJsonString(Schema.Array(Schema.String)))
-const chunkOf = ({ files, previous: _previous, ...row }: Row): StoredChunk => ({ ...row, files: parseFiles(files) })
+const parseLesson = Schema.decodeSync(Schema.fromJsonString(Lesson))
+const chunkOf = ({ files, lesson, previous: _previous, ...row }: Row): StoredChunk => ({
+  ...row,
+  files: parseFiles(files),
+  ...(lesson !== null && { lesson: parseLesson(lesson) })
+})
 
 /** A list of any length as one parameter, so that the statement stays prepared. */
 export const each = ({ sql }: Database, values: ReadonlyArray<string | number>): Fragment =>
@@ -36,21 +46,22 @@ export const makeChunks = (database: Database): Chunks => {
     const { at, branch, commit, domain, id, intent, kind, ref, role, session, source, state, summary, text, weight } =
       chunk
     const files = JSON.stringify(chunk.files)
+    const lesson = chunk.lesson ? JSON.stringify(chunk.lesson) : null
     const [known] = yield* sql<{
       seq: number
       same: number
-    }>`SELECT seq, text = ${text} AS same FROM chunks WHERE id = ${id}`
+    }>`SELECT seq, text = ${text} AND lesson IS ${lesson} AS same FROM chunks WHERE id = ${id}`
     if (known?.same) return []
     // An upsert, RETURNING, or a trigger that can abort would open a savepoint, at which FTS5 writes a segment.
     if (known) {
-      const change = { state, intent, at, weight, domain, ref, branch, commit, files, summary, text }
+      const change = { state, intent, at, weight, domain, ref, branch, commit, files, summary, text, lesson }
       yield* unindex([known.seq])
       yield* sql`UPDATE chunks SET ${sql.update(change)} WHERE id = ${id}`
     } else {
       yield* sql`INSERT INTO chunks
-        (id, kind, state, intent, at, weight, session, previous, source, domain, ref, role, branch, "commit", files, summary, text)
+        (id, kind, state, intent, at, weight, session, previous, source, domain, ref, role, branch, "commit", files, summary, text, lesson)
         VALUES (${id}, ${kind}, ${state}, ${intent}, ${at}, ${weight}, ${session}, (SELECT max(seq) FROM chunks WHERE session = ${session}),
-          ${source}, ${domain}, ${ref}, ${role}, ${branch}, ${commit}, ${files}, ${summary}, ${text})`
+          ${source}, ${domain}, ${ref}, ${role}, ${branch}, ${commit}, ${files}, ${summary}, ${text}, ${lesson})`
     }
     const seq = known?.seq ?? (yield* sql<{ seq: number }>`SELECT last_insert_rowid() AS seq`)[0]?.seq
     yield* sql`INSERT INTO words (rowid, text, date) VALUES (${seq}, ${indexable(`${text}\n${chunk.files.join(" ")}`)}, ${dateWords(at)})`
@@ -64,11 +75,15 @@ export const makeChunks = (database: Database): Chunks => {
     get: (ids) =>
       read(sql<Row>`SELECT chunks.* FROM json_each(${JSON.stringify(ids)}) AS wanted
         CROSS JOIN chunks ON chunks.${sql(typeof ids[0] === "number" ? "seq" : "id")} = wanted.value ORDER BY wanted.key`),
-    update: (id, change) =>
-      Effect.asVoid(explained(sql`UPDATE chunks SET ${sql.update({ ...change })} WHERE id = ${id}`)),
-    top: (kind, by, limit) =>
+    update: (id, { lesson, ...change }) =>
+      Effect.asVoid(
+        explained(
+          sql`UPDATE chunks SET ${sql.update({ ...change, ...(lesson && { lesson: JSON.stringify(lesson) }) })} WHERE id = ${id}`
+        )
+      ),
+    top: (kind, by, limit, all) =>
       read(
-        sql<Row>`SELECT * FROM chunks WHERE kind = ${kind} AND state = 'active' ORDER BY ${sql.literal(by === "at" ? "at DESC" : "weight DESC, at DESC")} LIMIT ${limit}`
+        sql<Row>`SELECT * FROM chunks WHERE kind = ${kind} AND ${sql.literal(all ? "1" : "state = 'active'")} ORDER BY ${sql.literal(by === "at" ? "at DESC" : "weight DESC, at DESC")} LIMIT ${limit}`
       ),
     ofSession: (session, limit) =>
       Effect.map(

@@ -58,6 +58,7 @@ export const MEMORY: Format = {
         UPDATE backlog SET waiting = waiting + 1 WHERE stage = new.stage; END`,
       `CREATE TRIGGER job_removed AFTER DELETE ON jobs BEGIN
         UPDATE backlog SET waiting = waiting - 1 WHERE stage = old.stage; END`
-    ]
+    ],
+    ["ALTER TABLE chunks ADD COLUMN lesson TEXT"]
   ]
 }

@@ -2,10 +2,11 @@
 import { Console, Effect, Schema, Stream } from "effect"
 import { Argument, Command, Flag } from "effect/cli"
 import { resolve } from "node:path"
-import type { ImportProgress, Item, MemoryStatus } from "../../domain/api/memory.ts"
+import type { ImportProgress, Item, LessonAction, LessonView, MemoryStatus } from "../../domain/api/memory.ts"
 import type { RickError } from "../../domain/errors.ts"
 import { Intent } from "../../domain/memory/chunk.ts"
-import { clip } from "../../domain/text.ts"
+import { caveats } from "../../domain/memory/lessons/stepBriefing.ts"
+import { clip, plural } from "../../domain/text.ts"
 import { type MemoryApi, type MemoryOperations, withMemory } from "../../services/memory/MemoryApi.ts"
 import { Environment } from "../../services/system/Environment.ts"
 import { harmless, indent, paint, table } from "./format.ts"
@@ -93,6 +94,48 @@ const briefing = Command.make(
     yield* report({ briefing: text }, () => text)
   })
 ).pipe(Command.withDescription("Print what the next agent will be told"))
+
+const describeLesson = (view: LessonView): string => {
+  const { at, files, id, lesson, state, text } = view
+  const about = [
+    ...(lesson.pinned ? ["pinned"] : state === "active" ? [] : [state]),
+    lesson.origin,
+    at.slice(0, 10),
+    `seen in ${plural(lesson.taught.length, "run")}, helped ${lesson.helped.length}, came back in ${lesson.recurred.length}`,
+    ...caveats(view)
+  ]
+  const body = files.length > 0 ? `${text}\nFiles: ${files.join(", ")}` : text
+  return `${paint("cyan", id)} ${paint("dim", about.join(", "))}\n${indent(harmless(body))}`
+}
+
+const showLessons = (lessons: ReadonlyArray<LessonView>): Effect.Effect<void, never, Root> =>
+  report(
+    { lessons },
+    () => paragraphs(...lessons.map(describeLesson)) || "There are no lessons. Runs add them as they end."
+  )
+
+const LESSON_ACTIONS: ReadonlyArray<readonly [LessonAction, string]> = [
+  ["pin", "Show these lessons to every step"],
+  ["unpin", "Show these lessons only where they apply"],
+  ["retire", "Stop showing these lessons"],
+  ["restore", "Bring retired lessons back"]
+]
+
+const lessons = Command.make(
+  "lessons",
+  { all: toggle("all", "Include retired lessons"), limit: whole("limit", "How many (default: 50)", 1) },
+  ({ all, limit = 50 }) =>
+    inProject((memory, project) => Effect.flatMap(memory.lessons({ project, all, limit }), showLessons))
+).pipe(
+  Command.withDescription("List, pin and retire what runs have learned"),
+  Command.withSubcommands(
+    LESSON_ACTIONS.map(([action, description]) =>
+      Command.make(action, { ids: Argument.String("id").pipe(Argument.variadic({ min: 1 })) }, ({ ids }) =>
+        inProject((memory, project) => Effect.flatMap(memory.markLessons({ project, ids, action }), showLessons))
+      ).pipe(Command.withDescription(description))
+    )
+  )
+)
 
 /** Malformed lines go to stderr as they are found. */
 export const importFile = Effect.fnUntraced(function* (memory: MemoryOperations, project: string, file: string) {
@@ -200,6 +243,7 @@ export const memory = Command.withSubcommands(group, [
   search,
   ask,
   briefing,
+  lessons,
   importCommand,
   exportCommand,
   forget,

@@ -2,6 +2,21 @@
 
 export const TASK = "median() is wrong for numbers with more than one digit. Fix it."
 
+export const SECOND_TASK = "Add range(): the largest number minus the smallest, in the style of median()."
+
+const range = (sorted: string): string => `export function range(numbers) {
+  const sorted = ${sorted}
+  return sorted.at(-1) - sorted[0]
+}
+`
+
+const RANGE_TEST = `import assert from "node:assert/strict"
+import { test } from "node:test"
+import { range } from "./range.js"
+
+test("spans the numbers", () => assert.equal(range([100, 9, 10]), 91))
+`
+
 const median = (sorted: string): string => `export function median(numbers) {
   const sorted = ${sorted}
   const middle = Math.floor(sorted.length / 2)
@@ -36,11 +51,23 @@ export interface Act {
   readonly answer: string | object
 }
 
-/** The reviewer objects to what is really in the change that it is shown. */
+/** The developer sorts in place unless its prompt warns of that. The reviewer objects to what is really in the change that it is shown. */
 export const act = (step: string, prompt: string): Act => {
   const subject = "Commit subject: Sort numerically in median"
+  const isWarned = prompt.includes("reorders the caller's array")
+  const name = prompt.includes(SECOND_TASK) ? "range" : "median"
+  if (step === "developer" && name === "range") {
+    return {
+      doing: "Write range.js",
+      files: {
+        "range.js": range(`${isWarned ? "[...numbers]" : "numbers"}.sort((a, b) => a - b)`),
+        "range.test.js": RANGE_TEST
+      },
+      answer: `Added range()${isWarned ? ", which sorts a copy" : ""}.\nCommit subject: Add range`
+    }
+  }
   if (step === "developer") {
-    return prompt.includes("reorders the caller's array")
+    return isWarned
       ? {
           doing: "Edit median.js",
           files: { "median.js": median("[...numbers].sort((a, b) => a - b)"), "median.test.js": tests(KEEPS_INPUT) },
@@ -54,17 +81,17 @@ export const act = (step: string, prompt: string): Act => {
   }
   if (step === "qa")
     return {
-      doing: "Read median.test.js",
+      doing: `Read ${name}.test.js`,
       answer: { verdict: "pass", summary: "A test covers numbers of several digits" }
     }
   const finding = {
     severity: "major",
-    file: "median.js",
+    file: `${name}.js`,
     line: 2,
     description: "sort() reorders the caller's array. Sort a copy."
   }
   return {
-    doing: "Read median.js",
+    doing: `Read ${name}.js`,
     answer: prompt.includes("+  const sorted = numbers.sort")
       ? { verdict: "fail", summary: "The fix changes its input", findings: [finding] }
       : { verdict: "pass", summary: "Right, and the input is left alone" }

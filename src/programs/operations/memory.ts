@@ -6,10 +6,11 @@ import { MEMORY_DIRECTORY } from "../../domain/capture/turn.ts"
 import { Refused, type RickError } from "../../domain/errors.ts"
 import { chooseProvider } from "../../domain/memory/provider.ts"
 import { badTime, parseTime } from "../../domain/memory/records.ts"
+import { Briefer } from "../../services/memory/Briefer.ts"
 import { Memories, type Memory } from "../../services/memory/Memories.ts"
 import type { MemoryOperations } from "../../services/memory/MemoryApi.ts"
 import { MemoryStore } from "../../services/memory/MemoryStore.ts"
-import { Project } from "../../services/memory/Project.ts"
+import { Project, RUNS_ONLY } from "../../services/memory/Project.ts"
 import { Recorder } from "../../services/memory/Recorder.ts"
 import type { Environment } from "../../services/system/Environment.ts"
 import { Settings } from "../../services/system/Settings.ts"
@@ -19,6 +20,7 @@ import { brief } from "../memory/brief.ts"
 import { decide, link } from "../memory/decisions.ts"
 import { backlog, deepen, drain } from "../memory/deepen.ts"
 import { insights } from "../memory/insights.ts"
+import { learn, listLessons, markLessons } from "../memory/lessons.ts"
 import { catchUp, closeSession, DAY, KEPT_DAYS } from "../memory/normalize.ts"
 import { record } from "../memory/record.ts"
 import { ask, find, hitOf } from "../memory/search.ts"
@@ -29,8 +31,8 @@ import { watch } from "../memory/watch/watch.ts"
 
 type Surroundings = Environment | Settings | Git | FileSystem.FileSystem
 
-/** Whether a missing memory is created: never, in a git repository, or in any directory. */
-type Creation = "never" | "in-git" | "anywhere"
+/** Whether a missing memory is created: never, in a git repository, in any directory, or for runs alone. */
+type Creation = "never" | "in-git" | "anywhere" | "for-runs"
 
 const POLL = "3 seconds"
 /** Under the minute after which MCP clients give up. */
@@ -55,7 +57,7 @@ export const makeMemoryOperations: Effect.Effect<MemoryOperations, never, Memori
       const project = { ...place, directory: join(place.root, MEMORY_DIRECTORY) }
       const opened = yield* memories.open(
         project,
-        creation === "anywhere" || (creation === "in-git" && found !== undefined)
+        creation === "for-runs" ? creation : creation === "anywhere" || (creation === "in-git" && found !== undefined)
       )
       // The caller's scope, not the one that these operations were made in.
       return Context.add(Context.merge(surroundings, opened), Scope.Scope, yield* Effect.scope)
@@ -92,6 +94,7 @@ export const makeMemoryOperations: Effect.Effect<MemoryOperations, never, Memori
     const watchFiles = Effect.gen(function* () {
       const project = yield* Project
       const recorder = yield* Recorder
+      if (existsSync(join(project.directory, RUNS_ONLY))) return
       if (yield* memories.claimWatch(project)) yield* Stream.runForEach(watch(project.checkout), recorder.record)
     }).pipe(Effect.scoped)
 
@@ -120,6 +123,14 @@ export const makeMemoryOperations: Effect.Effect<MemoryOperations, never, Memori
         return yield* inProject(project, setUp({ name, description }))
       }),
       briefing: ({ focus, project }) => inProject(project, brief(focus)),
+      briefStep: ({ project, ...request }) =>
+        inProject(
+          project,
+          Briefer.use((briefer) => briefer.briefStep(project, request))
+        ),
+      learn: ({ project, report }) => inProject(project, learn(report), "for-runs"),
+      lessons: ({ all = false, limit, project }) => inProject(project, listLessons(all, limit)),
+      markLessons: ({ action, ids, project }) => inProject(project, markLessons(ids, action)),
       search: ({ all, before: bound, intent, limit, project, query }) => {
         const before = bound === undefined ? undefined : parseTime(bound)
         if (bound !== undefined && before === undefined) return new Refused({ message: `${badTime("before", bound)}.` })

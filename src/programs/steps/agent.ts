@@ -9,6 +9,7 @@ import type { Plan } from "../../domain/run/plan.ts"
 import { backendOf } from "../../domain/settings/settings.ts"
 import type { Step } from "../../domain/workflow/definition.ts"
 import { type AgentFailed, type AgentProgress, Backends } from "../../services/agent/Backends.ts"
+import type { EventStore } from "../../services/run/EventStore.ts"
 import {
   NeedsPerson,
   type StepContext,
@@ -18,8 +19,10 @@ import {
   StepYields
 } from "../../services/run/Handlers.ts"
 import { Environment } from "../../services/system/Environment.ts"
+import type { Git } from "../../services/workspace/Git.ts"
+import { briefingFor } from "./briefing.ts"
 
-export type AgentServices = Backends | Environment
+export type AgentServices = Backends | Environment | EventStore | Git
 
 /** A reset time that has already passed must not turn into a tight loop. */
 const SHORTEST_QUOTA_WAIT_MS = 5000
@@ -73,7 +76,15 @@ export const askAgent = Effect.fnUntraced(function* (
   const { repo, settings } = run.plan
   const backends = yield* Backends
   const backend = step.backend ?? (yield* backends.choose(undefined, settings, repo?.path))
-  const brief = promptFor({ ...question, persona: yield* context.persona, run, step, inputs: yield* context.inputs })
+  const briefing = yield* briefingFor(context)
+  const brief = promptFor({
+    ...question,
+    briefing,
+    persona: yield* context.persona,
+    run,
+    step,
+    inputs: yield* context.inputs
+  })
   const prompt = reminder === undefined ? brief : `${brief}\n\n${reminder}`
   yield* context.log(prompt, "prompt")
 

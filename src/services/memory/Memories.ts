@@ -14,8 +14,14 @@ export type Memory = Project | MemoryStore | Recorder | Briefer | EmbeddingProvi
 export class Memories extends Context.Service<
   Memories,
   {
-    /** Without `create`, a project that has no memory is refused with a list of those that do. */
-    open(project: Place, create?: boolean): Effect.Effect<Context.Context<Memory>, Refused | StoreFailed, Scope.Scope>
+    /**
+     * Without `create`, a project that has no memory is refused with a list of those that do. One that is created
+     * "for-runs" takes in nothing from hooks or the watcher until it is opened with `true`.
+     */
+    open(
+      project: Place,
+      create?: boolean | "for-runs"
+    ): Effect.Effect<Context.Context<Memory>, Refused | StoreFailed, Scope.Scope>
     /** Stores the choice for this copy of the memory only. One that arrives by a clone or a copy is local again. */
     choose(project: Place, provider: ProviderChoice): Effect.Effect<void, Refused | StoreFailed>
     /** Whether this process is now the one that watches the project's files. It stays so until the scope closes or it dies. */

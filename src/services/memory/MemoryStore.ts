@@ -1,7 +1,7 @@
 import { Context, type Effect } from "effect"
 import type { Turn } from "../../domain/capture/turn.ts"
 import type { StoreFailed } from "../../domain/errors.ts"
-import type { Chunk, Edge, Intent, Kind, Session, State } from "../../domain/memory/chunk.ts"
+import type { Chunk, Edge, Intent, Kind, Session } from "../../domain/memory/chunk.ts"
 import type { Candidate } from "../../domain/memory/rank.ts"
 
 type Io<A = void> = Effect.Effect<A, StoreFailed>
@@ -64,16 +64,13 @@ export interface Sessions {
 }
 
 export interface Chunks {
-  /** Indexes and queues those that are new or whose text has changed, and returns their ids. */
+  /** Indexes and queues those that are new or whose text or lesson has changed, and returns their ids. */
   put(chunks: ReadonlyArray<Chunk>): Io<ReadonlyArray<string>>
   /** In the order asked for, leaving out those that do not exist. */
   get(ids: ReadonlyArray<string> | ReadonlyArray<number>): Io<ReadonlyArray<StoredChunk>>
-  update(
-    id: string,
-    change: { readonly state?: State; readonly summary?: string; readonly weight?: number; readonly at?: number }
-  ): Io
-  /** Active ones, the latest or the weightiest first. */
-  top(kind: Kind, by: "at" | "weight", limit: number): Io<ReadonlyArray<StoredChunk>>
+  update(id: string, change: Partial<Pick<Chunk, "state" | "summary" | "weight" | "at" | "lesson">>): Io
+  /** Active ones or `all`, the latest or the weightiest first. */
+  top(kind: Kind, by: "at" | "weight", limit: number, all?: boolean): Io<ReadonlyArray<StoredChunk>>
   /** Oldest first. */
   ofSession(session: string, limit: number): Io<ReadonlyArray<StoredChunk>>
   /** The latest active ones that name an entity. */
