@@ -3,7 +3,6 @@ import { defineConfig } from "rolldown"
 
 const shared = { platform: "node", transform: { target: "node18" }, logLevel: "warn" }
 
-// In order: the first one empties dist/.
 export default defineConfig([
   {
     ...shared,
@@ -12,7 +11,7 @@ export default defineConfig([
     external: ["sqlite-vec", "@parcel/watcher"],
     // Its default entry requires its parts in a way that a bundler cannot follow.
     resolve: { alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" } },
-    output: { dir: "dist", cleanDir: true, chunkFileNames: "chunks/[name]-[hash].js", comments: false }
+    output: { dir: "dist", chunkFileNames: "chunks/[name]-[hash].js", comments: false }
   },
   { ...shared, input: "src/hook.ts", output: { file: "dist/hook.cjs", format: "cjs", comments: false } },
   {

@@ -1,5 +1,23 @@
+// Makes dist/: the bundles, the JSON Schemas and the notices. With --types also the declarations, which take far longer.
 // Rolldown's own command lists every chunk, which would bury the output of the scripts that build first.
+import { mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs"
 import { build } from "rolldown"
 import configs from "../rolldown.config.js"
+import { writeDeclarations } from "./declarations.js"
+import { noticesFor } from "./notices.js"
 
-for (const config of configs) await build(config)
+/** The schemas are TypeScript, which this Node may not read, so they are bundled first. */
+const writeSchemas = async () => {
+  const { output } = await build({ input: "src/domain/settings/jsonSchemas.ts", platform: "node", write: false })
+  const { jsonSchemas } = await import(`data:text/javascript;base64,${Buffer.from(output[0].code).toString("base64")}`)
+  for (const [name, schema] of Object.entries(jsonSchemas()))
+    writeFileSync(`dist/schemas/${name}.json`, `${JSON.stringify(schema, null, 2)}\n`)
+}
+
+mkdirSync("dist", { recursive: true })
+for (const name of readdirSync("dist")) if (name !== "types") rmSync(`dist/${name}`, { recursive: true })
+mkdirSync("dist/schemas")
+
+const [bundles] = await Promise.all([Promise.all(configs.map((config) => build(config))), writeSchemas()])
+writeFileSync("dist/THIRD-PARTY-NOTICES.txt", noticesFor(bundles.flatMap(({ output }) => output)))
+if (process.argv.includes("--types")) writeDeclarations()

@@ -13,6 +13,7 @@ import { RunFilter, RunStatus } from "../run/status.ts"
 import { Workflow } from "../workflow/definition.ts"
 import { ConfluenceApi } from "./confluence.ts"
 import { JiraApi } from "./jira.ts"
+import { PreviewApi } from "./preview.ts"
 import { WaveApi } from "./waves.ts"
 
 const Text = Schema.optional(Schema.String)
@@ -107,4 +108,4 @@ export const RunApi = RpcGroup.make(
   Rpc.make("workflows", { payload: { project: Text }, success: Schema.Array(CatalogEntry), error }),
   Rpc.make("workflow", { payload: { dag: Schema.String, project: Text }, success: Workflow, error }),
   Rpc.make("validate", { payload: { file: Schema.String, project: Text }, success: Workflow, error })
-).merge(JiraApi, ConfluenceApi, WaveApi)
+).merge(PreviewApi, JiraApi, ConfluenceApi, WaveApi)

@@ -1,71 +1,87 @@
 /** `config.yaml` as users write it, and the settings that a run pins. */
 import { Schema } from "effect"
 import { Milliseconds } from "./duration.ts"
+import { key } from "./key.ts"
 import { ConfluenceSettings, Formats, JiraSettings, Publish } from "./trackers.ts"
 import { Triggers } from "./triggers.ts"
 
 const Words = Schema.Array(Schema.String)
-const List = Schema.optionalKey(Schema.ArrayEnsure(Schema.String))
-const Text = Schema.optionalKey(Schema.String)
+const List = Schema.ArrayEnsure(Schema.String)
 const Command = Schema.String.annotate({ expected: "a command, in quotes if it could be read as another value" })
 const Port = Schema.Int.check(Schema.isBetween({ minimum: 1, maximum: 65_535 }))
 const SandboxChoice = Schema.Literals(["auto", "host"])
 
 const BackendSettings = Schema.Struct({
-  command: Schema.optionalKey(
-    Schema.NonEmptyArray(Schema.String).annotate({ expected: "a list such as [node, /opt/agent.mjs]" })
+  command: key(
+    Schema.NonEmptyArray(Schema.String).annotate({ expected: "a list such as [node, /opt/agent.mjs]" }),
+    "A program and its arguments. It runs in the workspace with the prompt on stdin, and its stdout is the answer."
   ),
-  env: List
+  env: key(List, "Further variables for this backend, from the shell or the env file.")
 })
-const StepSettings = Schema.Struct({ backend: Text, model: Text })
+const StepSettings = Schema.Struct({
+  backend: key(Schema.String, "The backend for this step."),
+  model: key(Schema.String, "The model for this step, as its backend names it.")
+})
 
-const Amount = Schema.optionalKey(
-  Schema.Finite.annotate({ expected: "a plain number such as 5 or 2000000" }).check(Schema.isGreaterThan(0))
+const Amount = Schema.Finite.annotate({ expected: "a plain number such as 5 or 2000000" }).check(
+  Schema.isGreaterThan(0)
 )
 
+const Budget = Schema.Struct({
+  usd: key(Amount, "Dollars, as far as the backends report them. Default: no limit."),
+  tokens: key(Amount, "Tokens, cached ones included. Default: 20000000.")
+}).annotate({ expected: "amounts, such as { usd: 5 }" })
+
+const Checks = Schema.Record(Schema.String, Command.check(Schema.isPattern(/\S/, { expected: "a command" }))).annotate({
+  expected: "names with their commands, such as { test: npm test }"
+})
+
+const Gate = Schema.Struct({
+  ports: key(Schema.ArrayEnsure(Port), "Ports on this machine's loopback that checks may reach."),
+  env: key(List, "Variables that checks get, from the shell or the env file."),
+  read: key(List, "Paths that checks may read: absolute, from ~, or relative to your checkout."),
+  write: key(List, "Paths that checks may read and write: absolute, from ~, or relative to your checkout."),
+  serial: key(Schema.Boolean, "Runs take turns at their checks, as when they share a database. Default: false.")
+})
+
+const Timeouts = Schema.Struct({
+  step: key(Milliseconds, "For one agent call, and for setup. Default: 30m."),
+  idle: key(Milliseconds, "For an agent CLI's silence. Default: 6m."),
+  check: key(Milliseconds, "For each check, and for the commit with its hooks. Default: 10m."),
+  stall: key(Milliseconds, "A step that says nothing for this long is reported as stalled. Default: 45m.")
+})
+
 export const SettingsFile = Schema.Struct({
-  backend: Text,
-  fallback: List,
-  budget: Schema.optionalKey(
-    Schema.Struct({ usd: Amount, tokens: Amount }).annotate({ expected: "amounts, such as { usd: 5 }" })
+  backend: key(
+    Schema.String,
+    "The agent for every step: claude, codex, gemini, opencode, antigravity or one of `backends`. Default: the first found."
   ),
-  notify: List,
-  backends: Schema.optionalKey(Schema.Record(Schema.String, BackendSettings)),
-  steps: Schema.optionalKey(Schema.Record(Schema.String, StepSettings)),
-  setup: Schema.optionalKey(Command),
-  copy: List,
-  checks: Schema.optionalKey(
-    Schema.Record(Schema.String, Command.check(Schema.isPattern(/\S/, { expected: "a command" }))).annotate({
-      expected: "names with their commands, such as { test: npm test }"
-    })
+  fallback: key(List, "Backends to use, in order, while a step's own has no quota left."),
+  budget: key(Budget, "What one run may spend before it pauses."),
+  notify: key(List, "Shell commands or URLs that hear when a run ends or needs you."),
+  backends: key(Schema.Record(Schema.String, BackendSettings), "Your own backends, and variables for any, by name."),
+  steps: key(Schema.Record(Schema.String, StepSettings), "The backend and model of single steps, by the step's name."),
+  setup: key(Command, 'A shell command that installs dependencies, or "" for none. Default: detected.'),
+  copy: key(List, "Uncommitted files or directories that a workspace needs. They are never committed."),
+  checks: key(Checks, "Shell commands by name. All of them run, in order, and must exit 0. Default: detected."),
+  allow: key(List, "Further commands that the developer may run, each with any arguments."),
+  sandbox: key(SandboxChoice, "Where checks run: auto confines them, and host does not. Default: auto."),
+  gate: key(Gate, "What checks may reach from inside the sandbox."),
+  publish: key(
+    Publish,
+    "Whether the commit is pushed, or also gets a pull request. Default: pr for a ticket, else none."
   ),
-  allow: List,
-  sandbox: Schema.optionalKey(SandboxChoice),
-  gate: Schema.optionalKey(
-    Schema.Struct({
-      ports: Schema.optionalKey(Schema.ArrayEnsure(Port)),
-      env: List,
-      read: List,
-      write: List,
-      serial: Schema.optionalKey(Schema.Boolean)
-    })
+  formats: key(Formats, "How branches, commits and pull requests are named."),
+  language: key(Schema.String, "The language in which agents write for people."),
+  jira: key(JiraSettings, "How Rick creates and moves Jira tickets."),
+  confluence: key(ConfluenceSettings, "How Rick writes to Confluence pages."),
+  triggers: key(Triggers, "What starts runs by itself. Only in your own file, not in a project's."),
+  max_iterations: key(Schema.Natural, "Rounds of feedback, unless the workflow has its own number. Default: 3."),
+  width: key(
+    Schema.Int.check(Schema.isGreaterThan(0)),
+    "How many agents may work at once, across all runs. Default: 4."
   ),
-  publish: Schema.optionalKey(Publish),
-  formats: Schema.optionalKey(Formats),
-  language: Text,
-  jira: Schema.optionalKey(JiraSettings),
-  confluence: Schema.optionalKey(ConfluenceSettings),
-  triggers: Schema.optionalKey(Triggers),
-  max_iterations: Schema.optionalKey(Schema.Natural),
-  width: Schema.optionalKey(Schema.Int.check(Schema.isGreaterThan(0))),
-  timeouts: Schema.optionalKey(
-    Schema.Struct({
-      step: Schema.optionalKey(Milliseconds),
-      idle: Schema.optionalKey(Milliseconds),
-      check: Schema.optionalKey(Milliseconds),
-      stall: Schema.optionalKey(Milliseconds)
-    })
-  )
+  timeouts: key(Timeouts, "Time limits, each such as 90s, 30m or 2h.")
 })
 export type SettingsFile = typeof SettingsFile.Type
 

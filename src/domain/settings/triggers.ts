@@ -1,27 +1,41 @@
 /** What starts runs with nobody asking. */
 import { Schema, SchemaTransformation } from "effect"
 import { Milliseconds } from "./duration.ts"
+import { described, key } from "./key.ts"
 
 const Text = Schema.String.check(Schema.isPattern(/\S/, { expected: "some text" }))
-const start = { repo: Schema.optionalKey(Text), dag: Schema.optionalKey(Text) }
+const start = {
+  repo: key(Text, "The checkout to work in: a path, or a name under RICK_REPOS_PATH."),
+  dag: key(Text, "The workflow to run. Default: jira-dev or github-dev.")
+}
 
 const REPO = /^\s*(?:https?:\/\/[^/]+\/)?([\w.-]+\/[\w.-]+?)(?:\.git|\/issues)?\/?\s*$/
 const GitHubRepo = Schema.String.check(Schema.isPattern(REPO, { expected: "owner/name" })).pipe(
   Schema.decode(SchemaTransformation.transform({ decode: (text) => text.replace(REPO, "$1"), encode: (text) => text }))
 )
 
-const Query = Schema.Struct({ jql: Text, ...start }).annotate({ expected: '{ jql: "labels = rick" }' })
-const Label = Schema.Struct({ issues: GitHubRepo, label: Text, ...start }).annotate({
-  expected: "{ issues: owner/name, label: rick }"
-})
+const Query = Schema.Struct({
+  jql: described(Text, "Each ticket that this query finds gets one run."),
+  ...start
+}).annotate({ expected: '{ jql: "labels = rick" }' })
+const Label = Schema.Struct({
+  issues: described(GitHubRepo, "The repository whose issues are watched, as owner/name."),
+  label: described(Text, "Each open issue with this label gets one run."),
+  ...start
+}).annotate({ expected: "{ issues: owner/name, label: rick }" })
 
 export const Triggers = Schema.Struct({
-  jira: Schema.optionalKey(Schema.ArrayEnsure(Query)),
-  github: Schema.optionalKey(Schema.ArrayEnsure(Label)),
-  ci_fix: Schema.optionalKey(Schema.Boolean),
-  interval: Schema.optionalKey(Milliseconds.check(Schema.isGreaterThanOrEqualTo(1000, { expected: "1s or more" }))),
-  /** The most unfinished runs of each kind of trigger. */
-  max_runs: Schema.optionalKey(Schema.Int.check(Schema.isGreaterThan(0)))
+  jira: key(Schema.ArrayEnsure(Query), "Jira queries whose tickets start runs."),
+  github: key(Schema.ArrayEnsure(Label), "GitHub labels whose issues start runs."),
+  ci_fix: key(Schema.Boolean, "Starts ci-fix when a check fails on a pull request that Rick opened. Default: false."),
+  interval: key(
+    Milliseconds.check(Schema.isGreaterThanOrEqualTo(1000, { expected: "1s or more" })),
+    "The time between polls. Default: 1m."
+  ),
+  max_runs: key(
+    Schema.Int.check(Schema.isGreaterThan(0)),
+    "The most unfinished runs of each kind of trigger. Default: 3."
+  )
 })
 
 export type Triggers = Required<typeof Triggers.Type>

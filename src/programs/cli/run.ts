@@ -7,6 +7,7 @@ import { shortId } from "../../domain/text.ts"
 import { Api } from "../../services/system/Api.ts"
 import { Environment } from "../../services/system/Environment.ts"
 import { conclude, follow } from "./follow.ts"
+import { describePreview } from "./preview.ts"
 import { callerIn, option, report, root, runId, toggle } from "./root.ts"
 
 const readStdin = Stdio.Stdio.use(({ stdin }) => Stream.mkString(Stream.decodeText(stdin))).pipe(
@@ -62,12 +63,18 @@ export const run = Command.make(
     ),
     branch: option("branch", "NAME", "The name of the new branch"),
     backend: option("backend", "NAME", "The agent backend"),
-    detach: toggle("detach", "Print the run's id and return")
+    detach: toggle("detach", "Print the run's id and return"),
+    dryRun: toggle("dry-run", "Show the graph, backends, checks and prompts, and start nothing")
   },
-  Effect.fnUntraced(function* ({ detach, words, ...options }) {
+  Effect.fnUntraced(function* ({ detach, dryRun, words, ...options }) {
     const api = yield* Api
     const prompt = words.join(" ") === "-" ? yield* readStdin : words.join(" ")
-    const start = api.start({ request: { ...(yield* callerIn()), ...options, prompt } })
+    const request = { ...(yield* callerIn()), ...options, prompt }
+    if (dryRun)
+      return yield* Effect.flatMap(api.preview({ request }), (preview) =>
+        report(preview, () => describePreview(preview))
+      )
+    const start = api.start({ request })
     const started = yield* Effect.catchTag(start, "SandboxUnavailable", (error) =>
       Effect.andThen(offerHost(error), start)
     )
@@ -86,6 +93,7 @@ export const run = Command.make(
   Command.withExamples([
     { command: 'rick run "Make parseDate accept two-digit years"' },
     { command: "rick run SHOP-12" },
+    { command: "rick run SHOP-12 --dry-run" },
     { command: "rick run --dag pr-review --pr 7" },
     { command: "rick run - --dag develop-only --detach < task.md" }
   ])

@@ -1,7 +1,9 @@
 /** `rick workflows`: list, draw and validate definitions. */
-import { Effect } from "effect"
+import { Console, Effect, FileSystem } from "effect"
 import { Argument, Command } from "effect/cli"
-import { resolve } from "node:path"
+import { join, resolve } from "node:path"
+import { pathToFileURL } from "node:url"
+import { Refused } from "../../domain/errors.ts"
 import type { Step, Workflow } from "../../domain/workflow/definition.ts"
 import { layers } from "../../domain/workflow/graph.ts"
 import { Api } from "../../services/system/Api.ts"
@@ -20,7 +22,7 @@ const describeStep = ({ approve, feedback_to, hint, optional, persona, run, uses
     .filter(Boolean)
     .join(", ")
 
-const draw = ({ description, id, max_iterations, on_limit, steps }: Workflow): string => {
+export const draw = ({ description, id, max_iterations, on_limit, steps }: Workflow): string => {
   const columns = layers(steps)
   const chain = columns
     .map((column) => column.map((step) => step.id))
@@ -60,11 +62,40 @@ const validate = Command.make(
   })
 ).pipe(Command.withDescription("Check a workflow file"))
 
+const SCHEMAS = ["workflow", "config"] as const
+
+const schema = Command.make(
+  "schema",
+  {
+    name: Argument.Literals("name", SCHEMAS).pipe(
+      Argument.withDescription("workflow or config: prints that schema itself"),
+      Argument.withDefault(undefined)
+    )
+  },
+  Effect.fnUntraced(function* ({ name }) {
+    const { packageDir } = yield* Environment
+    const pathOf = (each: string): string => join(packageDir, "dist", "schemas", `${each}.json`)
+    if (name === undefined) {
+      const line = (each: string): string => `# yaml-language-server: $schema=${pathToFileURL(pathOf(each))}`
+      return yield* report(
+        Object.fromEntries(SCHEMAS.map((each) => [each, pathOf(each)])),
+        () => `Start a workflow file with:\n${line("workflow")}\n\nStart config.yaml with:\n${line("config")}`
+      )
+    }
+    const text = yield* Effect.mapError(
+      (yield* FileSystem.FileSystem).readFileString(pathOf(name)),
+      ({ message }) => new Refused({ message: `Cannot read the schema (${message}). Install Rick again.` })
+    )
+    yield* Console.log(text.trimEnd())
+  })
+).pipe(Command.withDescription("Print the JSON Schemas with which editors complete workflow files and config.yaml"))
+
 export const workflows = Command.make("workflows", {}, () => listAll).pipe(
   Command.withDescription("List, draw and validate workflows"),
   Command.withSubcommands([
     Command.make("list", {}, () => listAll).pipe(Command.withDescription("List the workflows")),
     show,
-    validate
+    validate,
+    schema
   ])
 )

@@ -18,6 +18,7 @@ import { Api, type Operations } from "../../services/system/Api.ts"
 import { Git } from "../../services/workspace/Git.ts"
 import { confluenceOperations } from "./confluence.ts"
 import { jiraOperations } from "./jira.ts"
+import { previewOperations } from "./preview.ts"
 import { pullOperations } from "./pulls.ts"
 import { makeUpkeep } from "./upkeep.ts"
 import { waveOperations } from "./waves.ts"
@@ -159,6 +160,7 @@ const make = Effect.gen(function* () {
   return Api.of({
     ...(yield* makeUpkeep(rootOf)),
     ...(yield* pullOperations),
+    ...(yield* previewOperations),
     ...(yield* jiraOperations),
     ...(yield* confluenceOperations),
     ...(yield* waveOperations),

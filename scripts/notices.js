@@ -1,0 +1,25 @@
+// The licences of the packages whose code is in the bundles.
+import { readdirSync, readFileSync } from "node:fs"
+import { join } from "node:path"
+
+const PACKAGE = /^.*[\\/]node_modules[\\/](@[^\\/]+[\\/])?[^\\/]+/
+const LEGAL = /^(licen[cs]e|copying|notice)/i
+
+const noticeOf = (directory) => {
+  const { name, version, license, author } = JSON.parse(readFileSync(join(directory, "package.json"), "utf8"))
+  const texts = readdirSync(directory)
+    .filter((file) => LEGAL.test(file))
+    .map((file) => readFileSync(join(directory, file), "utf8").trim())
+  if (texts.length === 0 && !license) throw new Error(`${name} states no licence, so it cannot be bundled.`)
+  const byline = `Its package holds no licence text.${author ? ` Its author is ${author.name ?? author}.` : ""}`
+  return `${name} ${version} (${license ?? "see below"})\n\n${texts.join("\n\n") || byline}`
+}
+
+export const noticesFor = (chunks) => {
+  const directories = chunks
+    .flatMap(({ modules = {} }) => Object.entries(modules))
+    .flatMap(([id, { renderedLength }]) => (renderedLength > 0 && PACKAGE.exec(id)?.[0]) || [])
+  const notices = [...new Set([...new Set(directories)].map(noticeOf))].sort()
+  const heading = "The files in this directory include code from the following packages."
+  return `${[heading, ...notices].join(`\n\n${"=".repeat(80)}\n\n`)}\n`
+}
