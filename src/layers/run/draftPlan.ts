@@ -6,7 +6,7 @@ import { MAX_PROMPT_LENGTH, type Plan, type StartRequest } from "../../domain/ru
 import { IDENTITY } from "../../domain/settings/identity.ts"
 import type { RunSettings } from "../../domain/settings/settings.ts"
 import { isOn, matching } from "../../domain/settings/variables.ts"
-import { chooseDag, describeRequest, referencesIn } from "../../domain/tracker/request.ts"
+import { chooseDag, describeRequest, PULL_DAGS, referencesIn } from "../../domain/tracker/request.ts"
 import type { Workflow } from "../../domain/workflow/definition.ts"
 import { without } from "../../domain/workflow/graph.ts"
 import { BARE_WORKSPACE, jobWorkflow } from "../../domain/workflow/jobs.ts"
@@ -101,6 +101,10 @@ export const draftPlan = Effect.fnUntraced(function* (request: StartRequest) {
   const traits = asked.steps.map(({ uses }) => handlers.get(uses))
   const needsRepo = traits.some((each) => each?.needsRepo)
   const { about, task } = traits.find((each) => each?.about) ?? {}
+  if (request.pr_number !== undefined && about !== "pull")
+    return yield* new Refused({ message: `Workflow "${asked.id}" does not work on a pull request. ${PULL_DAGS}` })
+  if (about === "pull" && request.base !== undefined)
+    return yield* new Refused({ message: "A run on a pull request starts from its commits. Leave out the base." })
   const found = about && (yield* findSubject(about, { request, where, checkout: own, needsRepo }))
   const checkout = found ? found.checkout : own
   // A ticket can lead to another project, which may have its own version of the workflow.

@@ -219,6 +219,17 @@ it("pauses when the pre-push hook refuses, and follows up on the same branch and
   expect(git(repo.dir, "rev-list", `trunk..${first.branch}`).split("\n")).toEqual([second.commit, first.commit])
 })
 
+it("keeps edits made by hand when it takes in a remote's commits", async () => {
+  const { checkout, control, failingPull, repo, run, wait } = await setUp()
+  writeFiles(checkout, { ".git/hooks/pre-push": "#!/bin/sh\ntest -e b.js" })
+  const { workflow_id: id, workspace } = await run(failingPull())
+  writeFiles(workspace, { "cart.js": "by hand\n" })
+  repo.commit("cart", { "b.js": "" })
+  await control(id, { type: "resume" })
+  expect(await wait(id)).toMatchObject({ status: "completed" })
+  expect(git(checkout, "show", `refs/rick/${id}/publisher-2:cart.js`)).toBe("by hand")
+})
+
 it("asks before a follow-up brings back the branch of a pull request that is closed", async () => {
   const { control, repo, run, wait } = await setUp({
     config: { publish: "pr" },
@@ -297,6 +308,8 @@ it("refuses before any agent starts, naming the cause", async () => {
   )
   await refused({ source: repo.pulls[0].url }, "pr-review, pr-feedback or ci-fix")
   await refused(failingPull({ from: repo.fork("other"), head: "trunk" }), "default branch")
+  await refused({ dag: "develop-only", prompt: "Fix it", pr_number: 2 }, "does not work on a pull request")
+  await refused({ dag: "ci-fix", pr_number: 2, base: "trunk" }, "Leave out the base")
   repo.commit("green", { "b.js": "" })
   await refused({ dag: "ci-fix", source: repo.pull({ head: "green" }).url }, "No check has failed")
   repo.setCanPush(false)

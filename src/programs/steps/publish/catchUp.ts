@@ -43,6 +43,7 @@ const merge = (repo: Repository, theirs: string, ours: string): Effect.Effect<Me
   )
 
 const moveOnto = Effect.fnUntraced(function* (
+  context: StepContext,
   site: Workplace,
   branch: string,
   { conflicts, tree }: Merged,
@@ -50,6 +51,8 @@ const moveOnto = Effect.fnUntraced(function* (
 ) {
   const workspaces = yield* Workspaces
   const repo = { ...site.repo, ...parents, conflicts }
+  // Edits made by hand since the commit are not lost.
+  yield* workspaces.checkpoint(site, context.step)
   yield* workspaces.restore(site, tree)
   if (conflicts.length === 0) yield* workspaces.updateDependencies(site, site.tree, tree)
   const summary = `${branch} has moved on`
@@ -74,11 +77,11 @@ export const catchUp = Effect.fnUntraced(function* (
     remotes.fetch(repo.path, remote, `refs/heads/${branch}`)
   const rebase = Effect.fnUntraced(function* (branch: string, merged: Merged, base: string) {
     const base_tree = yield* git(repo.git_dir, ["rev-parse", `${base}^{tree}`])
-    return yield* moveOnto(site, branch, merged, { base, base_tree, merges: undefined })
+    return yield* moveOnto(context, site, branch, merged, { base, base_tree, merges: undefined })
   })
   // The judges then see only how the conflicts were resolved.
   const mergeIn = (branch: string, merged: Merged, merges: string): ReturnType<typeof moveOnto> =>
-    moveOnto(site, branch, merged, {
+    moveOnto(context, site, branch, merged, {
       base: commit,
       base_tree: merged.conflicts.length > 0 ? merged.tree : site.tree,
       merges

@@ -55,7 +55,9 @@ export const push = Effect.fnUntraced(function* (context: StepContext, what: Pus
     const said = excerpt(stripVTControlCharacters(output), 4000)
     const error: Effect.Effect<never, StepError> = PASSING.test(said)
       ? new StepFailed({ message: `The push did not go through:\n${said}`, transient: true })
-      : new NeedsPerson({ message: `The push was refused:\n${said}\nFix the cause.` })
+      : new NeedsPerson({
+          message: `The push was refused:\n${said}\nFix the cause. Edits in the workspace are not pushed, so if it is in the code, cancel the run and go on from the branch ${context.run.commit?.branch}.`
+        })
     return Effect.andThen(context.log(output), error)
   }
   const args = ["push", "--no-follow-tags", "--no-recurse-submodules", "--", remote, `${commit}:refs/heads/${branch}`]
