@@ -58,11 +58,12 @@ const make = Effect.fnUntraced(function* <R>(modelsFor: Models<R>, brieferFor: t
 
   const create = Effect.fnUntraced(function* ({ directory, root }: Place, captures: boolean) {
     const isNew = !existsSync(directory)
-    if (!isNew && !captures) return
+    if (!captures && existsSync(join(directory, ".gitignore"))) return
     yield* fs.makeDirectory(join(directory, SPOOL_DIRECTORY), { recursive: true, mode: 0o700 })
     yield* fs.writeFileString(join(directory, ".gitignore"), "*\n")
     const marker = join(directory, RUNS_ONLY)
-    yield* captures ? fs.remove(marker, { force: true }) : fs.writeFileString(marker, "")
+    if (captures) yield* fs.remove(marker, { force: true })
+    else if (isNew) yield* fs.writeFileString(marker, "")
     if ((yield* known).includes(root)) return
     yield* fs.makeDirectory(home, { recursive: true, mode: 0o700 })
     yield* fs.writeFileString(registry, `${root}\n`, { flag: "a" })

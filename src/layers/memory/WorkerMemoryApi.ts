@@ -8,6 +8,9 @@ import { type RickError, ServerUnavailable } from "../../domain/errors.ts"
 import { MemoryApi, type MemoryOperations } from "../../services/memory/MemoryApi.ts"
 import { Environment } from "../../services/system/Environment.ts"
 
+/** Left to itself, V8 lets a thread's nursery grow to tens of megabytes, which an idle server would then hold. */
+const YOUNG_MB = 4
+
 const lost = ({ message }: { readonly message: string }): ServerUnavailable =>
   new ServerUnavailable({ message: `The memory thread failed (${message}). Try again.` })
 const explain = (error: RickError | RpcClientError.RpcClientError): RickError =>
@@ -18,7 +21,7 @@ const connect = Effect.fnUntraced(function* (script: string) {
   const protocol = yield* Layer.build(
     Layer.provide(
       RpcClient.layerProtocolWorker({ size: 1, concurrency: 64 }),
-      NodeWorker.layer(() => new Worker(script, { workerData }))
+      NodeWorker.layer(() => new Worker(script, { workerData, resourceLimits: { maxYoungGenerationSizeMb: YOUNG_MB } }))
     )
   )
   const client = yield* Effect.provideContext(RpcClient.make(MemoryRpcs, { disableTracing: true }), protocol)

@@ -1,4 +1,5 @@
 /** Reads a finished run for what is worth remembering. No model is asked. */
+import { redact } from "../../capture/redact.ts"
 import { errorLine } from "../../review/excerpt.ts"
 import { blocks, type Finding } from "../../review/verdict.ts"
 import { briefingsOf } from "../../run/briefings.ts"
@@ -6,7 +7,7 @@ import type { RunEvent } from "../../run/events.ts"
 import { type Run, stepOf } from "../../run/run.ts"
 import { headline, plural } from "../../text.ts"
 import { plain } from "../briefing.ts"
-import type { Anchor, RunReport, Teaching } from "./lesson.ts"
+import type { RunReport, Teaching } from "./lesson.ts"
 
 const POINT_BUDGET = 1000
 const MOST_FILES = 20
@@ -75,7 +76,7 @@ const remarksIn = ({ analysis, remarks }: Evidence, changed: ReadonlyArray<strin
 /** Its anchors are still to be looked up, for the files that it names. */
 export const reportOf = (
   evidence: Evidence
-): Omit<RunReport, "anchors"> & { readonly files: ReadonlyArray<Anchor["file"]> } => {
+): Omit<RunReport, "anchors"> & { readonly files: ReadonlyArray<string> } => {
   const { changedSince, design, run } = evidence
   const all = changedSince.get(run.plan.repo?.base_tree ?? null) ?? []
   const changed = all.slice(0, MOST_FILES)
@@ -102,7 +103,7 @@ export const reportOf = (
     run: run.id,
     version: run.version,
     at: Date.parse(run.updated_at),
-    task: plain(run.plan.prompt, POINT_BUDGET),
+    task: plain(redact(run.plan.prompt), POINT_BUDGET),
     outcome: `${run.plan.workflow.id} ${run.status} after ${plural(run.round, "round")}${ending}`,
     completed,
     branch,
