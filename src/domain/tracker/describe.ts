@@ -2,7 +2,7 @@
 import { clip, fenced } from "../text.ts"
 import type { Comment, Issue, Review, Thread } from "./github.ts"
 import type { Ticket, TicketComment } from "./jira.ts"
-import { isFromRick } from "./postedText.ts"
+import { hidden, isFromRick } from "./postedText.ts"
 import { shortForm } from "./reference.ts"
 
 const LATEST_COMMENTS = 30
@@ -65,6 +65,21 @@ export interface Remarks {
   readonly reviews: ReadonlyArray<Review>
 }
 
+/** Each of Rick's replies says how far it had read, so a comment that came in meanwhile still gets its turn. */
+const isAnswered = ({ comments: [first, ...later] }: Thread): boolean => {
+  const read = later
+    .filter(({ body }) => isFromRick(body))
+    .map(({ body }) => Number(/^<!-- read (\d+) -->$/m.exec(body)?.[1] ?? 0))
+  const last = later.findLast(({ body }) => !isFromRick(body)) ?? first
+  return last !== undefined && read.some((id) => id >= last.id)
+}
+
+/** For a reply to `remark`: the hidden note of how far `description` went. */
+export const readNote = (description: string, remark: number): string | undefined => {
+  const last = new RegExp(`^## Remark ${remark}, on .* \\(up to comment (\\d+)\\)$`, "m").exec(description)?.[1]
+  return last && hidden(`read ${last}`)
+}
+
 export const openRemarks = (
   all: Remarks,
   comments: ReadonlyArray<Comment>,
@@ -75,7 +90,7 @@ export const openRemarks = (
     .map((thread) => ({ ...thread, comments: thread.comments.filter((each) => isHeard(each, also)) }))
   const verdicts = all.reviews.filter((review) => review.state !== "COMMENTED" && isHeard(review, also))
   return {
-    threads: threads.filter((thread) => !isFromRick(thread.comments.slice(1).at(-1)?.body ?? "")),
+    threads: threads.filter((thread) => !isAnswered(thread)),
     reviews: [...new Map(verdicts.map((review) => [review.author.login, review])).values()].filter(
       ({ body, state, url }) =>
         state === "CHANGES_REQUESTED" &&
@@ -90,7 +105,7 @@ export const describeRemarks = ({ reviews, threads }: Remarks): string =>
     ...reviews.map(({ author, body, id }) => `## Remark ${id}, on the whole change\n\n${said(author.login, body)}`),
     ...threads.map(({ comments, diffHunk, isOutdated, line, path }) =>
       joined([
-        `## Remark ${comments[0]?.id}, on ${JSON.stringify(path)}${line === undefined ? "" : ` line ${line}`}${isOutdated ? ", which has changed since" : ""}`,
+        `## Remark ${comments[0]?.id}, on ${JSON.stringify(path)}${line === undefined ? "" : ` line ${line}`}${isOutdated ? ", which has changed since" : ""} (up to comment ${comments.at(-1)?.id})`,
         diffHunk && quoted(fenced(diffHunk.split("\n").slice(-12).join("\n"), "diff"), 3000),
         ...comments.map(({ author, body }) => said(author.login, body))
       ])

@@ -9,6 +9,7 @@ import type { Numbered, Pull } from "../../domain/tracker/github.ts"
 import type { Ticket } from "../../domain/tracker/jira.ts"
 import { type Reference, shortForm } from "../../domain/tracker/reference.ts"
 import { PULL_DAGS, referencesIn } from "../../domain/tracker/request.ts"
+import { checkSite } from "../../domain/tracker/site.ts"
 import type { Subject } from "../../domain/tracker/subject.ts"
 import { isRemoteOf, pullAmong, type Remote } from "../../domain/workspace/remote.ts"
 import { Confluence } from "../../services/tracker/Confluence.ts"
@@ -45,18 +46,6 @@ const titled = ({ title, url }: { readonly title: string; readonly url: string }
   url,
   title: headline(redact(title), 255)
 })
-
-/** The same key or number on another site is another thing. */
-const checkSite = (
-  { host }: { readonly host?: string },
-  url: string,
-  setting: string
-): Effect.Effect<void, Refused> => {
-  const ours = URL.parse(url)?.host
-  return host === undefined || host.replace(/^www\./, "") === ours
-    ? Effect.void
-    : new Refused({ message: `That URL is on ${host}, and Rick is set up for ${ours}. Correct ${setting}.` })
-}
 
 const checkoutOfTicket = Effect.fnUntraced(function* ({ checkout, request, where }: Asked, ticket: Ticket) {
   if (request.repo !== undefined) return checkout

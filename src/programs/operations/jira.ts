@@ -7,6 +7,7 @@ import { withDefaults } from "../../domain/tracker/defaultFields.ts"
 import type { TrackerFailed } from "../../domain/tracker/failure.ts"
 import type { Ticket, TicketLink } from "../../domain/tracker/jira.ts"
 import { projectOf, readReference } from "../../domain/tracker/reference.ts"
+import { checkSite } from "../../domain/tracker/site.ts"
 import type { OperationsOf } from "../../services/system/Api.ts"
 import { Settings } from "../../services/system/Settings.ts"
 import { Jira } from "../../services/tracker/Jira.ts"
@@ -60,10 +61,8 @@ export const jiraOperations: Effect.Effect<
         message: "That names no Jira ticket. Give a key, such as ABC-12, or a ticket's URL."
       })
     const ticket = yield* jira.ticket(named.key)
-    if (named.host === undefined || named.host === URL.parse(ticket.url)?.host) return ticket
-    return yield* new Refused({
-      message: `That URL is on ${named.host}, where ${named.key} is not ${ticket.url}. Give the key alone, or correct JIRA_URL.`
-    })
+    yield* checkSite(named, ticket.url, "JIRA_URL")
+    return ticket
   })
 
   return {

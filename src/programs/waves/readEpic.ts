@@ -7,6 +7,7 @@ import type { TrackerFailed } from "../../domain/tracker/failure.ts"
 import type { Issue, Numbered } from "../../domain/tracker/github.ts"
 import type { Ticket, TicketLink } from "../../domain/tracker/jira.ts"
 import { readReference, shortForm } from "../../domain/tracker/reference.ts"
+import { checkSite } from "../../domain/tracker/site.ts"
 import type { Epic, Item } from "../../domain/tracker/waves.ts"
 import { GitHub } from "../../services/tracker/GitHub.ts"
 import { Jira } from "../../services/tracker/Jira.ts"
@@ -68,13 +69,7 @@ export const readEpic = Effect.fnUntraced(function* (
       message: `"${titled(typed)}" is not an epic. Give a Jira key, owner/repo#7, or the URL of either.`
     })
   const { url, ...epic } = yield* named.kind === "ticket" ? fromJira(named.key) : fromGitHub(named)
-  const ours = URL.parse(url)?.host
-  if (named.host !== undefined && named.host.replace(/^www\./, "") !== ours) {
-    const setting = named.kind === "ticket" ? "JIRA_URL" : "GITHUB_API_URL"
-    return yield* new Refused({
-      message: `That URL is on ${named.host}, and Rick is set up for ${ours}. Correct ${setting}.`
-    })
-  }
+  yield* checkSite(named, url, named.kind === "ticket" ? "JIRA_URL" : "GITHUB_API_URL")
   if (epic.items.length > 0) return epic
   return yield* new Refused({
     message: `${epic.epic} has no children. Name an epic, or start this one alone with \`rick run ${epic.epic}\`.`

@@ -267,20 +267,25 @@ it("keeps a ticket's commit local where the remote is not GitHub, and says so on
   expect(jira.ticket(ticket).comments[0].text).toContain(`local branch ${status.branch}`)
 })
 
-it("only answers when no remark needs a change, and then has nothing more to do", async () => {
+it("only answers when no remark needs a change, also what was asked meanwhile, and then has nothing to do", async () => {
   let id
   const { promptsOf, repo, run } = await setUp({
     "feedback-analyzer": ({ prompt }) => ({
       answer: { remarks: prompt.includes("one entry for each") ? [{ id, needs: "answer", detail: "Speed" }] : [] }
     }),
-    "pr-replier": () => ({ answer: { replies: [{ id: String(id), reply: "For speed." }] } })
+    "pr-replier": () => {
+      if (thread.comments.length === 1) thread.reply("And why here?")
+      return { answer: { replies: [{ id: String(id), reply: "For speed." }] } }
+    }
   })
   const head = repo.commit("cart", { "cart.js": "fast\n" })
   const thread = repo.pull({ head: "cart" }).thread({ path: "cart.js", body: "Why?" })
   id = thread.comments[0].id
   const request = { dag: "pr-feedback", prompt: "gh:acme/shop#1" }
   expect(await run(request)).toMatchObject({ status: "completed", commit: null })
-  expect([promptsOf("developer"), repo.sha("cart"), thread.comments.length]).toEqual([[], head, 2])
+  expect([promptsOf("developer"), repo.sha("cart"), thread.comments.length]).toEqual([[], head, 3])
+  await run(request)
+  expect(promptsOf("pr-replier")[1]).toContain("And why here?")
   await expect(run(request)).rejects.toThrow("nothing to do")
 })
 

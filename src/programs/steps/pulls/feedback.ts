@@ -3,7 +3,7 @@ import { Effect, Schema } from "effect"
 import { Refused } from "../../../domain/errors.ts"
 import type { Plan } from "../../../domain/run/plan.ts"
 import { plural, shortId } from "../../../domain/text.ts"
-import { describeRemarks, openRemarks, remarksIn } from "../../../domain/tracker/describe.ts"
+import { describeRemarks, openRemarks, readNote, remarksIn } from "../../../domain/tracker/describe.ts"
 import type { Comment } from "../../../domain/tracker/github.ts"
 import { hidden, inert } from "../../../domain/tracker/postedText.ts"
 import { shortForm } from "../../../domain/tracker/reference.ts"
@@ -154,6 +154,7 @@ export const postReplies: Handler<GitHub> = {
     const github = yield* GitHub
     const replies = yield* Schema.decodeEffect(Replies)(yield* outputOf(context, REPLIER))
     const [threads, reviews] = yield* Effect.all([github.threads(subject), github.reviews(subject)], { concurrency: 2 })
+    const read = yield* outputOf(context, THREADS)
     let posted = 0
     for (const { id, reply } of replies) {
       const thread = threads.find(({ comments }) => comments[0]?.id === id)
@@ -162,9 +163,15 @@ export const postReplies: Handler<GitHub> = {
       if (!thread && !review) continue
       yield* writeOnce(context, `reply:${id}`, (mark) => {
         const footer = `<sub>Rick${published ? `, after pushing ${shortId(published.commit)}` : ""}</sub>`
-        const body = [...(review ? [`On [this review](${review.url}):`] : []), inert(reply), footer, hidden(mark)].join(
-          "\n\n"
-        )
+        const body = [
+          review && `On [this review](${review.url}):`,
+          inert(reply),
+          footer,
+          readNote(read, id),
+          hidden(mark)
+        ]
+          .filter(Boolean)
+          .join("\n\n")
         const marked = (comments: ReadonlyArray<Comment>): number | undefined =>
           comments.find((each) => each.body.includes(mark))?.id
         return {
