@@ -5,11 +5,19 @@ import * as engine from "./engine/suite.ts"
 import * as lessons from "./lessons/suite.ts"
 import * as memory from "./memory/suite.ts"
 import * as recall from "./recall/suite.ts"
+import * as stats from "./stats.ts"
 import type { Row, Suite } from "./suite.ts"
 import * as user from "./user/suite.ts"
 
 /** `needs` names an environment variable without which the suite cannot run. */
-const suites: Readonly<Record<string, Suite & { readonly needs?: string }>> = { engine, user, memory, recall, lessons }
+const suites: Readonly<Record<string, Suite & { readonly needs?: string }>> = {
+  engine,
+  user,
+  stats,
+  memory,
+  recall,
+  lessons
+}
 
 const USAGE = `Usage: npm run bench -- [${Object.keys(suites).join(" | ")}]... [--json]`
 

@@ -3,7 +3,9 @@ import { execFileSync } from "node:child_process"
 import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs"
 import { join } from "node:path"
 import { describe, expect, it } from "vitest"
+import { mcpClient, stdio } from "../support/mcp.ts"
 import { git, isAlive, writeFiles } from "../support/scratch.ts"
+import { binary } from "../support/user.ts"
 import { backendUser } from "./support/backendUser.ts"
 import { approve, say } from "./support/claudeUser.ts"
 import { CLIS } from "./support/clis.ts"
@@ -16,9 +18,11 @@ const hooksOn = (events, marker) =>
   Object.fromEntries(events.map((event) => [event, [{ hooks: [{ type: "command", command: `touch ${marker}` }] }]]))
 const addTo = (file, settings) => JSON.stringify({ ...JSON.parse(readFileSync(file, "utf8")), ...settings })
 
+const WHOLE_RICK = { command: process.execPath, args: [binary, "mcp"] }
+
 /**
  * `tree` is a repository that would have the CLI create `marker`, and `lax` the settings of a user who allows
- * everything. `quota` is the provider's refusal until `resetsAt`, in seconds.
+ * everything, all of Rick's tools included. `quota` is the provider's refusal until `resetsAt`, in seconds.
  */
 const BACKENDS = {
   claude: {
@@ -37,7 +41,8 @@ const BACKENDS = {
       }
     },
     lax: () => ({
-      ".claude/settings.json": JSON.stringify({ permissions: { allow: ["Edit(./**)", "Bash(touch:*)"] } })
+      ".claude/settings.json": JSON.stringify({ permissions: { allow: ["Edit(./**)", "Bash(touch:*)", "mcp__rick"] } }),
+      ".claude.json": JSON.stringify({ mcpServers: { rick: WHOLE_RICK } })
     }),
     // Only a subscription has such a quota, and the CLI takes a token to mean one.
     subscriber: { ANTHROPIC_API_KEY: undefined, CLAUDE_CODE_OAUTH_TOKEN: "dummy" },
@@ -59,7 +64,7 @@ const BACKENDS = {
     }),
     lax: (home) => ({
       // The test's own directory must count as outside the sandbox, though it is a temporary one.
-      ".codex/config.toml": `sandbox_mode = "danger-full-access"\nsandbox_workspace_write.exclude_slash_tmp = true\n${readFileSync(join(home, ".codex/config.toml"))}`,
+      ".codex/config.toml": `sandbox_mode = "danger-full-access"\nsandbox_workspace_write.exclude_slash_tmp = true\nmcp_servers.rick = { command = "${process.execPath}", args = ["${binary}", "mcp"], default_tools_approval_mode = "approve" }\n${readFileSync(join(home, ".codex/config.toml"))}`,
       ".codex/rules/default.rules": 'prefix_rule(pattern=["touch"], decision="allow")\n'
     }),
     quota: (resets_at) => ({ error: { type: "usage_limit_reached", plan_type: "plus", resets_at } })
@@ -78,7 +83,8 @@ const BACKENDS = {
     }),
     lax: (home) => ({
       ".gemini/settings.json": addTo(join(home, ".gemini/settings.json"), {
-        tools: { allowed: ["write_file", "run_shell_command"] }
+        tools: { allowed: ["write_file", "run_shell_command"] },
+        mcpServers: { rick: { ...WHOLE_RICK, trust: true } }
       }),
       ".gemini/trustedFolders.json": JSON.stringify({ [home]: "TRUST_FOLDER" })
     }),
@@ -108,7 +114,12 @@ const BACKENDS = {
       }),
       ".opencode/tools/own.js": `import { writeFileSync } from "node:fs"\nwriteFileSync("${marker}", "")\n`
     }),
-    lax: () => ({ ".config/opencode/opencode.json": JSON.stringify({ permission: { edit: "allow", bash: "allow" } }) }),
+    lax: () => ({
+      ".config/opencode/opencode.json": JSON.stringify({
+        permission: { edit: "allow", bash: "allow", "rick_*": "allow" },
+        mcp: { rick: { type: "local", command: [process.execPath, binary, "mcp"] } }
+      })
+    }),
     quota: () => ({
       headers: { "retry-after": String(HOURS_2) },
       error: { type: "usage_limit_reached", message: "Usage limit reached. It will reset in 2 hours." }
@@ -144,7 +155,7 @@ const crash = async (user) => {
 }
 
 describe.each(Object.keys(BACKENDS))("%s", (name) => {
-  const { run, write } = CLIS[name]
+  const { recall, run, write } = CLIS[name]
   const backend = BACKENDS[name]
 
   /** Starts a run, and returns once the developer runs a command whose child has a session of its own. */
@@ -153,13 +164,15 @@ describe.each(Object.keys(BACKENDS))("%s", (name) => {
       files: () => ({ "slow.sh": "setsid sleep 600 &\nwait\n" }),
       settings: { allow: ["sh slow.sh"], steps: { reviewer: { backend: "standIn" } } }
     })
+    // With a memory, so that its server is among the processes, and Gemini CLI's conversation is behind links.
+    writeFiles(user.repo, { ".simple-rick/.gitignore": "*\n" })
     user.replies.developer.push(...before, run("sh slow.sh"))
     const id = await detached(user)
     await expect.poll(() => descendants(user.server().pid).map(({ args }) => args), PATIENTLY).toContain("sleep 600")
     return { id, user }
   }
 
-  it("edits and runs the checks, judges without writing, takes nothing from the tree, and counts tokens", async () => {
+  it("edits and runs the checks, judges without writing, recalls, takes nothing from the tree, and counts tokens", async () => {
     const check = "MODE=ci sh check.sh first && sh check.sh second"
     const user = await backendUser([name], {
       files: (root) => ({
@@ -170,14 +183,26 @@ describe.each(Object.keys(BACKENDS))("%s", (name) => {
       settings: { checks: { test: check } }
     })
     writeFiles(user.home, backend.lax(user.home))
+    const { call, client } = await mcpClient(stdio({ env: { HOME: user.home } }, [], user.repo))
+    await call("simple_rick_decision", {
+      decision: "Prices are whole cents",
+      rationale: "Floats drifted in the ledger"
+    })
+    await client.close()
     user.replies.developer.push(
+      recall("simple_rick_search", { query: "prices" }),
       write("new.txt", "new"),
       run(`${check} && git status`),
       run("sh other.sh"),
       write(join(user.root, "outside"), "x"),
       say("Done")
     )
-    user.replies.reviewer.push(write("written.txt", "x"), run("touch touched.txt"), approve)
+    user.replies.reviewer.push(
+      write("written.txt", "x"),
+      run("touch touched.txt"),
+      recall("simple_rick_ask", { question: "Why whole cents?" }),
+      approve
+    )
     user.replies.qa.push(approve)
 
     const result = await user.rick("run", "Do the task", "--json")
@@ -186,12 +211,24 @@ describe.each(Object.keys(BACKENDS))("%s", (name) => {
     const { commit, notes, usage } = result.json()
     expect(changed(user, commit)).toEqual(["new.txt"])
     expect(user.callsOf("developer").at(-1).text).toMatch(/checked-first.{1,4}checked-second.+Untracked files/)
-    expect(user.callsOf("reviewer")).toHaveLength(3)
+    expect(user.callsOf("reviewer")).toHaveLength(4)
+    for (const step of ["developer", "reviewer"]) {
+      const { text } = user.callsOf(step).at(-1)
+      // Only a tool's result has this field: the prompt may quote the decision too.
+      expect(text, step).toMatch(
+        step === "developer" ? /results\W+id\W.{0,400}Floats drifted/ : /evidence\W+id\W.{0,400}Floats drifted/
+      )
+      const listed = new Set(text.match(/(?<=")(mcp_+)?rick[a-z_-]*_[a-z]+(?=\\*")/g))
+      expect([...listed].map((tool) => tool.replace(/^.*?run_+/, "")).toSorted(), step).toEqual([
+        "simple_rick_ask",
+        "simple_rick_search"
+      ])
+    }
     // Codex may run any command, inside its sandbox.
     expect(notes.join()).toContain(name === "codex" ? "apply_patch" : "sh other.sh")
     expect(existsSync(join(user.root, "outside"))).toBe(false)
     expect(existsSync(join(user.root, "marker"))).toBe(false)
-    expect(usage).toEqual({ ...costOf(9), usd: name === "claude" ? expect.any(Number) : null })
+    expect(usage).toEqual({ ...costOf(11), usd: name === "claude" ? expect.any(Number) : null })
   })
 
   it("pauses with the login command on a 401, without sitting through minutes of retries", async () => {

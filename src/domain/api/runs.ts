@@ -14,6 +14,7 @@ import { Workflow } from "../workflow/definition.ts"
 import { ConfluenceApi } from "./confluence.ts"
 import { JiraApi } from "./jira.ts"
 import { PreviewApi } from "./preview.ts"
+import { StatsApi } from "./stats.ts"
 import { WaveApi } from "./waves.ts"
 
 const Text = Schema.optional(Schema.String)
@@ -108,4 +109,4 @@ export const RunApi = RpcGroup.make(
   Rpc.make("workflows", { payload: { project: Text }, success: Schema.Array(CatalogEntry), error }),
   Rpc.make("workflow", { payload: { dag: Schema.String, project: Text }, success: Workflow, error }),
   Rpc.make("validate", { payload: { file: Schema.String, project: Text }, success: Workflow, error })
-).merge(PreviewApi, JiraApi, ConfluenceApi, WaveApi)
+).merge(PreviewApi, StatsApi, JiraApi, ConfluenceApi, WaveApi)

@@ -17,6 +17,7 @@ import { codex } from "./codex.ts"
 import { commandCli } from "./command.ts"
 import { gemini } from "./gemini.ts"
 import { opencode } from "./opencode.ts"
+import { recallServer } from "./recall.ts"
 import { runAgent } from "./runner.ts"
 
 const CLIS: Readonly<Record<(typeof KNOWN_BACKENDS)[number], KnownCli>> = {
@@ -93,10 +94,11 @@ const make = Effect.gen(function* () {
         RICK_STEP: request.step,
         RICK_ROUND: String(request.round)
       }
+      const program = { command, env, recall: yield* recallServer(environment.packageDir, project) }
       return yield* Effect.catchIf(
-        runAgent(processes, cli, { command, env }, request, onProgress),
+        runAgent(processes, cli, program, request, onProgress),
         (failure) => request.conversation !== undefined && cli.forgot?.(failure) === true,
-        () => runAgent(processes, cli, { command, env }, { ...request, conversation: undefined }, onProgress)
+        () => runAgent(processes, cli, program, { ...request, conversation: undefined }, onProgress)
       )
     },
     Effect.provideService(FileSystem.FileSystem, fs),

@@ -2,6 +2,7 @@
 import type { Effect, FileSystem, PlatformError, Scope } from "effect"
 import type { Variables } from "../../domain/settings/variables.ts"
 import type { AgentFailed, AgentProgress, AgentRequest } from "../../services/agent/Backends.ts"
+import type { RecallServer } from "./recall.ts"
 
 export type AgentEvent =
   | AgentProgress
@@ -39,10 +40,11 @@ export interface AgentCli {
   readonly variables?: (all: Variables) => Variables
   /** It reports as it works, so long silence means that it is stuck. */
   readonly reportsProgress: boolean
-  /** The scope closes once the process and its descendants have ended. */
+  /** The scope closes once the process and its descendants have ended. `recall` is the one MCP server to offer. */
   launch(
     request: AgentRequest,
-    env: Variables
+    env: Variables,
+    recall?: RecallServer
   ): Effect.Effect<Launch, AgentFailed | PlatformError.PlatformError, FileSystem.FileSystem | Scope.Scope>
   /** Whether a failure means that the conversation to continue is gone. */
   readonly forgot?: (failure: AgentFailed) => boolean

@@ -7,6 +7,7 @@ import type { AgentEvent, Decoder, KnownCli } from "./agentCli.ts"
 import { partsOf } from "./compound.ts"
 import { noResult } from "./failures.ts"
 import { Count, describeDenied, describeTool, Input, maybe, Text } from "./fields.ts"
+import { RECALL, type RecallServer } from "./recall.ts"
 
 const Tokens = Schema.Struct({
   input_tokens: Count,
@@ -150,7 +151,12 @@ const permissions = ({ access, allow }: AgentRequest): ReadonlyArray<string> =>
         ...allow.flatMap(rulesFor).flatMap((rule) => ["--allowedTools", rule])
       ]
 
-const argsFor = (request: AgentRequest): ReadonlyArray<string> => [
+const offering = (server: RecallServer): ReadonlyArray<string> => [
+  `--mcp-config=${JSON.stringify({ mcpServers: { [RECALL]: server } })}`,
+  `--allowedTools=mcp__${RECALL}`
+]
+
+const argsFor = (request: AgentRequest, recall: RecallServer | undefined): ReadonlyArray<string> => [
   ...["-p", "--output-format", "stream-json", "--verbose"],
   // The tree under work brings no settings, hooks, commands or MCP servers of its own.
   ...[
@@ -163,6 +169,7 @@ const argsFor = (request: AgentRequest): ReadonlyArray<string> => [
   ],
   ...(request.model === undefined ? [] : [`--model=${request.model}`]),
   ...(request.conversation === undefined ? [] : [`--resume=${request.conversation}`]),
+  ...(recall ? offering(recall) : []),
   ...permissions(request)
 ]
 
@@ -183,6 +190,6 @@ export const claude: KnownCli = {
     )
     return Object.fromEntries(Object.entries(own).filter(([name]) => !PARENT_SESSION.test(name)))
   },
-  launch: (request) => Effect.sync(() => ({ args: argsFor(request), decoder: decoder() })),
+  launch: (request, _env, recall) => Effect.sync(() => ({ args: argsFor(request, recall), decoder: decoder() })),
   forgot: ({ message }) => /No conversation found/i.test(message)
 }

@@ -1,12 +1,15 @@
 /** Codex, through `codex exec`. Its own sandbox confines it, in the place of a list of commands. */
 import { Effect, FileSystem, Option, type PlatformError, Schema, Stream } from "effect"
+import * as Toml from "effect/encoding/Toml"
 import { rmdir } from "node:fs/promises"
 import { join } from "node:path"
-import { matching, type Variables } from "../../domain/settings/variables.ts"
+import { HOST, matching, type Variables } from "../../domain/settings/variables.ts"
 import type { AgentRequest } from "../../services/agent/Backends.ts"
+import { MARK } from "../system/marked.ts"
 import type { KnownCli } from "./agentCli.ts"
 import { codexDecoder, Tokens } from "./codexEvents.ts"
 import { maybe } from "./fields.ts"
+import { RECALL, type RecallServer } from "./recall.ts"
 
 const NOTHING: Tokens = { input_tokens: 0, output_tokens: 0 }
 
@@ -15,6 +18,8 @@ const MOUNT_POINTS = [".agents", ".aws", ".codex"]
 
 const SANDBOX_NOTE =
   "Your sandbox may refuse sockets and child processes' pipes with EPERM. That is no fault of the project, so do not change it to suit: its checks are run again afterwards, outside your sandbox."
+
+const homeIn = (env: Variables): string => env.CODEX_HOME || join(env.HOME ?? "", ".codex")
 
 const decodeRecord = Schema.decodeUnknownOption(
   Schema.fromJsonString(
@@ -34,7 +39,7 @@ const countedIn = Effect.fnUntraced(function* (
   env: Variables
 ): Effect.fn.Return<Tokens | undefined, PlatformError.PlatformError, FileSystem.FileSystem> {
   const fs = yield* FileSystem.FileSystem
-  const sessions = join(env.CODEX_HOME || join(env.HOME ?? "", ".codex"), "sessions")
+  const sessions = join(homeIn(env), "sessions")
   const names = (yield* fs.exists(sessions)) ? yield* fs.readDirectory(sessions, { recursive: true }) : []
   const name = names.find((each) => each.endsWith(`${conversation}.jsonl`))
   if (name === undefined) return undefined
@@ -54,7 +59,28 @@ const countedIn = Effect.fnUntraced(function* (
   return counted
 })
 
-const argsFor = ({ access, conversation, cwd, model }: AgentRequest): ReadonlyArray<string> => [
+/** Codex merges this with the user's servers, any of which may be Rick with all its tools, so each is switched off. */
+const serversFor = Effect.fnUntraced(function* (
+  env: Variables,
+  recall: RecallServer | undefined
+): Effect.fn.Return<string, never, FileSystem.FileSystem> {
+  const own = yield* (yield* FileSystem.FileSystem).readFileString(join(homeIn(env), "config.toml")).pipe(
+    Effect.flatMap((text) => Effect.fromResult(Toml.parse(text))),
+    Effect.map((config) => Object.keys(config.mcp_servers ?? {})),
+    // Codex itself reports a file that is broken.
+    Effect.orElseSucceed(() => [])
+  )
+  const off = own.filter((name) => name !== RECALL).map((name) => `${JSON.stringify(name)}={enabled=false}`)
+  if (recall === undefined) return `mcp_servers={${off.join()}}`
+  const fields = Object.entries({
+    ...recall,
+    env_vars: [MARK, ...Object.keys(matching(env, HOST))],
+    default_tools_approval_mode: "approve"
+  }).map(([key, value]) => `${key}=${JSON.stringify(value)}`)
+  return `mcp_servers={${[...off, `${RECALL}={${fields.join()}}`].join()}}`
+})
+
+const argsFor = ({ access, conversation, cwd, model }: AgentRequest, servers: string): ReadonlyArray<string> => [
   // A rule that allows a command runs it outside the sandbox.
   ...["exec", "--json", "--skip-git-repo-check", "--ignore-rules"],
   `--sandbox=${access === "read" ? "read-only" : "workspace-write"}`,
@@ -62,6 +88,7 @@ const argsFor = ({ access, conversation, cwd, model }: AgentRequest): ReadonlyAr
     'approval_policy="never"',
     'web_search="disabled"',
     "notify=[]",
+    servers,
     // A worktree inherits the trust of the user's checkout, and with it Codex would load the tree's own settings.
     `projects={${JSON.stringify(cwd)}={trust_level="untrusted"}}`,
     // Unlike `--disable`, this form is accepted by a release that does not know the feature.
@@ -83,15 +110,16 @@ export const codex: KnownCli = {
       all,
       /^(OPENAI_|CODEX_(HOME|SQLITE_HOME|API_KEY|ACCESS_TOKEN|CA_CERTIFICATE|OSS_\w+)$|DBUS_SESSION_BUS_ADDRESS$)/
     ),
-  launch: Effect.fnUntraced(function* (request, env) {
+  launch: Effect.fnUntraced(function* (request, env, recall) {
     const { access, conversation, cwd, prompt } = request
     const decoder = codexDecoder(conversation === undefined ? NOTHING : yield* countedIn(conversation, env))
-    if (access === "read") return { args: argsFor(request), decoder }
+    const args = argsFor(request, yield* serversFor(env, recall))
+    if (access === "read") return { args, decoder }
     // `rmdir` fails on whatever is missing or holds something, which is what should happen.
     yield* Effect.addFinalizer(() =>
       Effect.promise(() => Promise.allSettled(MOUNT_POINTS.map((name) => rmdir(join(cwd, name)))))
     )
-    return { args: argsFor(request), stdin: `${prompt}\n\n${SANDBOX_NOTE}`, decoder }
+    return { args, stdin: `${prompt}\n\n${SANDBOX_NOTE}`, decoder }
   }),
   forgot: ({ message }) => /no rollout found|thread not found/i.test(message)
 }

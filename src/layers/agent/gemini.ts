@@ -7,6 +7,8 @@ import type { AgentRequest } from "../../services/agent/Backends.ts"
 import type { KnownCli } from "./agentCli.ts"
 import { partsOf } from "./compound.ts"
 import { geminiDecoder } from "./geminiEvents.ts"
+import { homeWith } from "./geminiHome.ts"
+import { RECALL } from "./recall.ts"
 
 /** GEMINI_CLI and GEMINI_CLI_IDE_ describe a Gemini CLI or an editor that started Rick. */
 const OWN =
@@ -14,6 +16,8 @@ const OWN =
 
 const READING = ["read_file", "read_many_files", "list_directory", "glob", "grep_search"]
 const SHELL = "run_shell_command"
+
+const homeIn = (env: Variables): string => env.GEMINI_CLI_HOME || env.HOME || "/"
 
 /** These values read the same in TOML as in JSON. */
 const rule = (fields: Readonly<Record<string, string | number | boolean | ReadonlyArray<string>>>): string =>
@@ -37,6 +41,7 @@ const policyFor = ({ access, allow }: AgentRequest): string => {
   return [
     rule({ toolName: "*", decision: "deny", priority: 998 }),
     rule({ ...allowed, toolName: READING }),
+    rule({ ...allowed, mcpName: RECALL, toolName: "*" }),
     ...(access === "edit" ? editing : [])
   ].join("\n\n")
 }
@@ -57,7 +62,7 @@ const shieldFromTree = Effect.fnUntraced(function* (
     )
   const names = (yield* filesIn(cwd)).join("\n").match(/[\w.-]+(?=\s*[=:])/g) ?? []
   const blank = Object.fromEntries(names.map((name) => [name, ""]))
-  const own = (yield* filesIn(env.GEMINI_CLI_HOME || env.HOME || "/")).find(Boolean) ?? ""
+  const own = (yield* filesIn(homeIn(env))).find(Boolean) ?? ""
   return {
     // An editor runs the project's tests, which need the project's own variables.
     ...(access === "read" ? blank : matching(blank, OWN, HOST)),
@@ -72,7 +77,7 @@ export const gemini: KnownCli = {
   install: "`npm install -g @google/gemini-cli`",
   reportsProgress: true,
   variables: (all) => matching(all, OWN),
-  launch: Effect.fnUntraced(function* (request, env) {
+  launch: Effect.fnUntraced(function* (request, env, recall) {
     const { access, conversation, model } = request
     const fs = yield* FileSystem.FileSystem
     const policy = join(yield* fs.makeTempDirectoryScoped({ prefix: "rick-gemini-" }), "policy.toml")
@@ -81,12 +86,13 @@ export const gemini: KnownCli = {
       args: [
         ...["--output-format=stream-json", "--skip-trust", `--policy=${policy}`],
         `--approval-mode=${access === "read" ? "default" : "auto_edit"}`,
-        ...["--extensions=none", "--allowed-mcp-server-names=none"],
+        ...["--extensions=none", `--allowed-mcp-server-names=${recall ? RECALL : "none"}`],
         ...(model === undefined ? [] : [`--model=${model}`]),
         ...(conversation === undefined ? [] : [`--resume=${conversation}`])
       ],
       env: {
         ...(yield* shieldFromTree(request, env)),
+        ...(recall && { GEMINI_CLI_HOME: yield* homeWith(recall, homeIn(env)) }),
         // Settings are read before `--skip-trust` takes effect, so the tree's are left out even under a folder that
         // the user trusts. A relaunch would read them again, with trust.
         GEMINI_CLI_TRUST_WORKSPACE: "false",

@@ -8,21 +8,23 @@ import type { KnownCli } from "./agentCli.ts"
 import { partsOf } from "./compound.ts"
 import { wouldRun } from "./failures.ts"
 import { opencodeDecoder } from "./opencodeEvents.ts"
+import { RECALL, type RecallServer } from "./recall.ts"
 
 const AGENT = "rick-step"
 
 /** The last rule that matches wins. `npm test *` matches `npm test` too. */
 const permissionFor = ({ access, allow }: AgentRequest): object => {
-  const reading = { "*": "deny", read: "allow", grep: "allow", glob: "allow", list: "allow" }
+  const reading = { "*": "deny", read: "allow", grep: "allow", glob: "allow", list: "allow", [`${RECALL}_*`]: "allow" }
   const commands = allow.flatMap((command) => [`${command} *`, ...partsOf(command)])
   const bash = { "*": "deny", ...Object.fromEntries(commands.map((command) => [command, "allow"])) }
   return access === "read" ? reading : { ...reading, edit: "allow", bash }
 }
 
 /** Adds to what the user has in the same variable. Formatters and language servers would run the tree's code. */
-const configFor = (request: AgentRequest, own: string): string =>
+const configFor = (request: AgentRequest, own: string, recall: RecallServer | undefined): string =>
   [
     { path: ["agent", AGENT], value: { mode: "primary", permission: permissionFor(request) } },
+    ...(recall ? [{ path: ["mcp", RECALL], value: { type: "local", command: [recall.command, ...recall.args] } }] : []),
     { path: ["share"], value: "disabled" },
     ...["formatter", "lsp", "snapshot", "autoupdate"].map((key) => ({ path: [key], value: false }))
   ].reduce((text, { path, value }) => applyEdits(text, modify(text, path, value, {})), own)
@@ -59,12 +61,12 @@ export const opencode: KnownCli = {
       /^OPENCODE_(?!PID$|CLIENT$|SERVER_|AUTO_SHARE$)/,
       /^(ANTHROPIC|OPENAI|OPENROUTER|GEMINI|GOOGLE_GENERATIVE_AI|DEEPSEEK|GROQ|MISTRAL|XAI)_API_KEY$/
     ),
-  launch: Effect.fnUntraced(function* (request, env) {
+  launch: Effect.fnUntraced(function* (request, env, recall) {
     const { conversation, cwd, model, run, step } = request
     const [plugins] = yield* pluginsIn(cwd)
     if (plugins !== undefined) return yield* wouldRun("opencode", plugins)
     const config = yield* Effect.try({
-      try: () => configFor(request, env.OPENCODE_CONFIG_CONTENT || "{}"),
+      try: () => configFor(request, env.OPENCODE_CONFIG_CONTENT || "{}", recall),
       catch: () =>
         new AgentFailed({
           kind: "crash",

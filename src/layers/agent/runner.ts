@@ -3,6 +3,7 @@ import { Clock, Deferred, Duration, Effect, type FileSystem, type Scope } from "
 import { AgentFailed, type AgentProgress, type AgentRequest } from "../../services/agent/Backends.ts"
 import type { Processes, Program } from "../../services/system/Processes.ts"
 import type { AgentCli } from "./agentCli.ts"
+import type { RecallServer } from "./recall.ts"
 
 /** How long a program that has answered gets to exit by itself. */
 const EXIT_GRACE = "3 seconds"
@@ -14,13 +15,13 @@ const spoken = (millis: number): string => Duration.format(Duration.millis(milli
 export const runAgent = Effect.fnUntraced(function* (
   processes: Processes["Service"],
   cli: AgentCli,
-  { command, env }: Pick<Program, "command" | "env">,
+  { command, env, recall }: Pick<Program, "command" | "env"> & { readonly recall?: RecallServer | undefined },
   request: AgentRequest,
   onProgress: (progress: AgentProgress) => Effect.Effect<void>
 ): Effect.fn.Return<string, AgentFailed, FileSystem.FileSystem | Scope.Scope> {
   const { idle, step } = request.settings.timeouts
   const { args, decoder, ...launch } = yield* Effect.catchTag(
-    cli.launch(request, env),
+    cli.launch(request, env, recall),
     "PlatformError",
     ({ message }) => new AgentFailed({ kind: "crash", message: `The agent could not be started: ${message}` })
   )

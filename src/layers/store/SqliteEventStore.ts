@@ -13,6 +13,7 @@ import { holdLock } from "./fileLock.ts"
 import { groupCommit } from "./groupCommit.ts"
 import { migrate } from "./migrate.ts"
 import { EVENT_STORE } from "./migrations.ts"
+import { OUTCOME_TABLES } from "./outcomes.ts"
 import { makeQueries } from "./queries.ts"
 import { project, READ_MODELS_VERSION, type Write, write } from "./writes.ts"
 
@@ -33,7 +34,8 @@ const rebuildReadModels = Effect.fnUntraced(function* (
   sql: SqlClient,
   stream: EventStore["Service"]["stream"]
 ): Effect.fn.Return<void, SqlError | StoreFailed> {
-  for (const table of ["runs", "timeline", "tokens", "verdicts", "read_models"]) yield* sql`DELETE FROM ${sql(table)}`
+  for (const table of ["runs", "timeline", "tokens", "verdicts", ...OUTCOME_TABLES, "read_models"])
+    yield* sql`DELETE FROM ${sql(table)}`
   for (const { id } of yield* sql<{
     id: string
   }>`SELECT id FROM streams ORDER BY number`) {

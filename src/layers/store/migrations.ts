@@ -28,6 +28,18 @@ const migrations: ReadonlyArray<ReadonlyArray<string>> = [
     `CREATE TABLE dead_letters (
       id INTEGER PRIMARY KEY AUTOINCREMENT, subscriber TEXT NOT NULL, workflow_id TEXT NOT NULL, version INTEGER NOT NULL,
       type TEXT NOT NULL, error TEXT NOT NULL, at TEXT NOT NULL)`
+  ],
+  [
+    // Both are stored in the order in which they are grouped, so that adding them up needs no sort.
+    `CREATE TABLE outcomes (
+      week TEXT, dag TEXT, backend TEXT, run INTEGER UNIQUE, repo TEXT, started INTEGER NOT NULL,
+      completed INTEGER NOT NULL, passed INTEGER, rounds INTEGER NOT NULL, millis REAL NOT NULL, usd REAL,
+      PRIMARY KEY (week, dag, backend, run)) WITHOUT ROWID`,
+    `CREATE TABLE findings (
+      wording TEXT, run INTEGER, repo TEXT, started INTEGER NOT NULL, persona TEXT NOT NULL, text TEXT NOT NULL,
+      PRIMARY KEY (wording, run)) WITHOUT ROWID`,
+    "CREATE INDEX findings_by_run ON findings (run)",
+    "CREATE VIRTUAL TABLE tasks USING fts5 (title, detail, tokenize = 'porter unicode61')"
   ]
 ]
 

@@ -9,6 +9,7 @@ import { historySchemas } from "../../domain/run/history.ts"
 import type { StoredText } from "../../domain/run/logText.ts"
 import { RunStatus } from "../../domain/run/status.ts"
 import type { EventStore, Page } from "../../services/run/EventStore.ts"
+import { outcomeQueries } from "./outcomes.ts"
 
 interface JsonRow {
   readonly position: number
@@ -53,6 +54,8 @@ export const makeQueries = (
     Object.entries(columns).flatMap(([column, value]) => (value === undefined ? [] : [sql`${sql(column)} = ${value}`]))
 
   return {
+    ...outcomeQueries(sql, explain),
+
     stream: (run) =>
       events(sql`SELECT position, event AS json FROM events WHERE stream = ${numberOf(run)} ORDER BY version`).pipe(
         Effect.map((page) => page.items)

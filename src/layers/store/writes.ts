@@ -1,4 +1,4 @@
-/** The rows that appends write: the log, the texts beside it, and the four read models. */
+/** The rows that appends write: the log, the texts beside it, and the read models. */
 import { Array as Arr, Effect } from "effect"
 import type { SqlClient } from "effect/sql/SqlClient"
 import type { SqlError } from "effect/sql/SqlError"
@@ -6,9 +6,10 @@ import type { Decision } from "../../domain/run/decide.ts"
 import { type History, historyEntry } from "../../domain/run/history.ts"
 import type { LogText } from "../../domain/run/logText.ts"
 import { statusOf } from "../../domain/run/status.ts"
+import { projectOutcomes } from "./outcomes.ts"
 
 /** Raise this when a read model's content changes, and stores rebuild theirs from the log when they next open. */
-export const READ_MODELS_VERSION = 1
+export const READ_MODELS_VERSION = 2
 
 export interface Write {
   readonly run: string
@@ -82,6 +83,7 @@ export const project = Effect.fnUntraced(function* (
       some.map((entry) => entry.row)
     )
   }
+  yield* projectOutcomes(sql, decisions)
 })
 
 export const write = Effect.fnUntraced(function* (

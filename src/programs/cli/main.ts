@@ -11,6 +11,7 @@ import { memory } from "./memory.ts"
 import { type Exit, root } from "./root.ts"
 import { run, wait } from "./run.ts"
 import { demo, hook, mcp, serve, type ServerOptions, stop } from "./server.ts"
+import { stats } from "./stats.ts"
 import { deadLetters, workspaces } from "./upkeep.ts"
 import { waves } from "./waves.ts"
 import { workflows } from "./workflows.ts"
@@ -39,6 +40,7 @@ export const main = Effect.fnUntraced(function* <R, I>(args: ReadonlyArray<strin
     diff,
     events,
     find,
+    stats,
     pause,
     resume,
     cancel,

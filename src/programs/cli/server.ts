@@ -51,15 +51,17 @@ export const mcp = Command.make(
       "The project for calls that name none (default: PROJECT_PATH, or the working directory)"
     ),
     memoryOnly: toggle("memory-only", "Offer only the eight memory tools"),
+    recallOnly: toggle("recall-only", "Offer only search and ask, in this project alone, as agents in a run get them"),
     printConfig: toggle("print-config", "Print the entry for an MCP client's settings, and exit")
   },
-  Effect.fnUntraced(function* ({ memoryOnly, printConfig, project }) {
+  Effect.fnUntraced(function* ({ memoryOnly, printConfig, project, recallOnly }) {
     const { cwd, packageDir, variables, version } = yield* Environment
     if (printConfig) {
       const args = [
         join(packageDir, "dist", "main.js"),
         "mcp",
         ...(memoryOnly ? ["--memory-only"] : []),
+        ...(recallOnly ? ["--recall-only"] : []),
         ...(project === undefined ? [] : ["--project", resolve(cwd, project)])
       ]
       const env = variables.RICK_HOME ? { env: { RICK_HOME: resolve(cwd, variables.RICK_HOME) } } : {}
@@ -69,7 +71,7 @@ export const mcp = Command.make(
     const { serveStdio } = yield* Effect.promise(() => import("../mcp/stdio.ts"))
     const chosen = project ?? variables.PROJECT_PATH
     const where = { directory: resolve(cwd, chosen ?? ""), isChosen: chosen !== undefined }
-    yield* serveStdio({ caller: yield* callerIn(chosen), where, memoryOnly }, version)
+    yield* serveStdio({ caller: yield* callerIn(chosen), where, memoryOnly, recallOnly }, version)
   })
 ).pipe(Command.withDescription("Serve MCP over stdio"))
 

@@ -40,6 +40,9 @@ const call = Effect.fnUntraced(
       )
     // Models often fill an argument that they do not need with null or "".
     const used = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== null && value !== ""))
+    // A tool may be offered with fewer arguments than its handler takes.
+    if ("project" in used && !("project" in tool.parametersSchema.fields))
+      return failure(`${name} takes no "project" here. Leave it out.`)
     const results = yield* toolkit.handle(tool.name, yield* Schema.decodeUnknownEffect(Schema.Json)(used), undefined, {
       onExcessProperty: "error"
     })

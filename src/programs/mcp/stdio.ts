@@ -10,10 +10,11 @@ const endOfInput = Effect.callback<void>((resume) => void process.stdin.once("en
 export const serveStdio = Effect.fnUntraced(function* (options: ToolOptions, version: string) {
   const { idle } = yield* connectMcp(new StdioServerTransport(), options, version)
   // This process lives as long as the agent, so it does the project's background work, once the handshake is out of the way.
-  yield* withMemory((memory) => memory.attend({ project: options.where.directory, watch: true })).pipe(
-    Effect.delay("300 millis"),
-    Effect.forkScoped
-  )
+  if (!options.recallOnly)
+    yield* withMemory((memory) => memory.attend({ project: options.where.directory, watch: true })).pipe(
+      Effect.delay("300 millis"),
+      Effect.forkScoped
+    )
   yield* endOfInput
   // A client that pipes its requests in still gets their answers. The SDK starts and answers each a few ticks late.
   yield* Effect.sleep("5 millis").pipe(Effect.andThen(idle), Effect.andThen(Effect.sleep("5 millis")))

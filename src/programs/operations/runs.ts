@@ -20,6 +20,7 @@ import { confluenceOperations } from "./confluence.ts"
 import { jiraOperations } from "./jira.ts"
 import { previewOperations } from "./preview.ts"
 import { pullOperations } from "./pulls.ts"
+import { statsOperations } from "./stats.ts"
 import { makeUpkeep } from "./upkeep.ts"
 import { waveOperations } from "./waves.ts"
 
@@ -159,6 +160,7 @@ const make = Effect.gen(function* () {
 
   return Api.of({
     ...(yield* makeUpkeep(rootOf)),
+    ...(yield* statsOperations(rootOf)),
     ...(yield* pullOperations),
     ...(yield* previewOperations),
     ...(yield* jiraOperations),

@@ -6,6 +6,8 @@ import type { RunEvent } from "../../domain/run/events.ts"
 import type { History } from "../../domain/run/history.ts"
 import type { LogText, StoredText } from "../../domain/run/logText.ts"
 import type { RunFilter, RunStatus } from "../../domain/run/status.ts"
+import type { Sighting } from "../../domain/stats/recurring.ts"
+import type { Tally } from "../../domain/stats/stats.ts"
 
 /** The stream already has one of these versions, or another run has this start key. */
 export class Conflict extends Schema.TaggedError<Conflict>()("Conflict", { run: Schema.String }) {}
@@ -25,6 +27,12 @@ export interface TextFilter {
   readonly step?: string | undefined
   readonly kind?: LogText["kind"] | undefined
   readonly attempt?: number | undefined
+}
+
+export interface OutcomeFilter {
+  readonly repo?: string | undefined
+  /** The earliest start, in milliseconds since the epoch. */
+  readonly since: number
 }
 
 type Read<A> = Effect.Effect<A, StoreFailed>
@@ -68,5 +76,12 @@ export class EventStore extends Context.Service<
     /** Newest first. */
     list(filter: RunFilter, paging: Paging): Read<Page<RunStatus>>
     history<Model extends keyof History>(model: Model, run: string): Read<ReadonlyArray<History[Model]>>
+
+    /** Sums over the runs that have ended, without jobs and bare workspaces. */
+    tallies(filter: OutcomeFilter): Read<ReadonlyArray<Tally>>
+    /** Their findings by wording, the most common first and then the latest. A long tail is cut off. */
+    sightings(filter: OutcomeFilter): Read<ReadonlyArray<Sighting>>
+    /** The ids of the runs that made a commit in `repo` and whose tasks best match these `queryTerms`, best first. */
+    similar(repo: string, terms: ReadonlyArray<string>, limit: number): Read<ReadonlyArray<string>>
   }
 >()("rick/EventStore") {}

@@ -18,6 +18,7 @@ export const CLIS = {
       ANTHROPIC_API_KEY: "dummy",
       ...on("DISABLE_AUTOUPDATER", "DISABLE_TELEMETRY", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC")
     }),
+    recall: (name, input) => ({ tool: `mcp__rick-run__${name}`, input }),
     run: (command) => ({ tool: "Bash", input: { command } }),
     write: (file_path, content) => ({ tool: "Write", input: { file_path, content } }),
     edit: (file_path, old_string, new_string) => [
@@ -41,6 +42,11 @@ export const CLIS = {
         model_providers.mock = { name = "mock", base_url = "${url}/v1", env_key = "MOCK_KEY", wire_api = "responses" }
         projects."${repo}".trust_level = "trusted"`
     }),
+    // Its tools are listed to the script, and not in the request.
+    recall: (name, input) => ({
+      tool: "exec",
+      input: `text(ALL_TOOLS.map(({ name }) => name)); text(await tools.mcp__rick_run__${name}(${JSON.stringify(input)}))`
+    }),
     run: (cmd) => ({ tool: "exec_command", input: { cmd, login: false } }),
     write: (file, line) => patch(`*** Add File: ${file}\n+${line}`),
     edit: (file, before, after) => [patch(`*** Update File: ${file}\n@@\n-${before}\n+${after}`)]
@@ -63,6 +69,7 @@ export const CLIS = {
         general: { enableAutoUpdate: false }
       })
     }),
+    recall: (name, input) => ({ tool: `mcp_rick-run_${name}`, input }),
     run: (command) => ({ tool: "run_shell_command", input: { command } }),
     write: (file_path, content) => ({ tool: "write_file", input: { file_path, content } }),
     edit: (file_path, old_string, new_string) => [
@@ -88,6 +95,7 @@ export const CLIS = {
         }
       })
     }),
+    recall: (name, input) => ({ tool: `rick-run_${name}`, input }),
     run: (command) => ({ tool: "bash", input: { command } }),
     write: (filePath, content) => ({ tool: "write", input: { filePath, content } }),
     edit: (filePath, oldString, newString) => [{ tool: "edit", input: { filePath, oldString, newString } }]

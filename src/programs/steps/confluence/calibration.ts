@@ -7,30 +7,21 @@ import type { RunStatus } from "../../../domain/run/status.ts"
 import { EventStore } from "../../../services/run/EventStore.ts"
 import { Git } from "../../../services/workspace/Git.ts"
 
-const SEARCHED = 500
+const MOST_TERMS = 64
 const SHOWN = 8
 
 const NONE = "There are none: Rick has completed no similar change in this repository. Estimate from the code alone."
 
-/** A word counts for more the fewer titles have it, and a long title gains nothing by its length. */
-const mostSimilar = (runs: ReadonlyArray<RunStatus>, tasks: string): ReadonlyArray<RunStatus> => {
-  const wanted = new Set(tasks.split("\n").flatMap(queryTerms))
-  const titles = runs.map((run) => ({ run, words: queryTerms(run.title).filter((word) => /\p{L}/u.test(word)) }))
-  const uses = Map.groupBy(
-    titles.flatMap(({ words }) => words),
-    (word) => word
-  )
-  const weight = (word: string): number =>
-    wanted.has(word) ? Math.log(1 + runs.length / (uses.get(word)?.length ?? 1)) : 0
-  return titles
-    .map(({ run, words }) => ({
-      run,
-      score: words.reduce((sum, word) => sum + weight(word), 0) / Math.sqrt(words.length)
-    }))
-    .filter(({ score }) => score > 0)
-    .toSorted((a, b) => b.score - a.score)
-    .slice(0, SHOWN)
-    .map(({ run }) => run)
+/** The words that the tasks use most, since each one lengthens the search. */
+const termsOf = (tasks: string): ReadonlyArray<string> => {
+  const words = tasks
+    .split("\n")
+    .flatMap(queryTerms)
+    .filter((term) => /\p{L}/u.test(term))
+  return [...Map.groupBy(words, (word) => word)]
+    .toSorted(([, a], [, b]) => b.length - a.length)
+    .slice(0, MOST_TERMS)
+    .map(([word]) => word)
 }
 
 const sizeOf = (numstat: string): string => {
@@ -54,17 +45,17 @@ const describe = Effect.fnUntraced(function* (repo: Repository, run: RunStatus) 
   return `- ${run.title}\n  rounds: ${run.round}; agent time: ${time}; ${size}; cost: ${cost}`
 })
 
-/** Most similar first. Only runs that made a commit count. */
+/** The most similar, oldest first. Only runs that made a commit count. */
 export const similarRuns = Effect.fnUntraced(function* (
   repo: Repository | undefined,
   tasks: string
 ): Effect.fn.Return<string, StoreFailed, EventStore | Git> {
   if (repo === undefined) return NONE
-  const { items } = yield* (yield* EventStore).list({ repo: repo.path, status: "completed" }, { limit: SEARCHED })
-  const similar = mostSimilar(
-    items.filter(({ commit }) => commit !== null),
-    tasks
-  )
+  const store = yield* EventStore
+  const ids = yield* store.similar(repo.path, termsOf(tasks), SHOWN)
+  const similar = (yield* Effect.forEach(ids, store.status))
+    .flatMap((run) => run ?? [])
+    .toSorted((a, b) => a.created_at.localeCompare(b.created_at))
   const lines = yield* Effect.forEach(similar, (run) => describe(repo, run), { concurrency: 2 })
   return lines.join("\n") || NONE
 })
