@@ -1,4 +1,4 @@
-/** Which lessons a step is shown. docs/performance.md says what the constants were tuned on. */
+/** Which lessons a step is shown. docs/performance.md says how well it does. */
 import type { Chunk } from "../chunk.ts"
 import { indexable } from "../terms.ts"
 import type { Lesson, Standing, StepRequest } from "./lesson.ts"
