@@ -1,16 +1,46 @@
 // Plain JavaScript, because it is read by whichever Node ran `npm ci`.
 import { defineConfig } from "rolldown"
 
-const shared = { platform: "node", transform: { target: "node18" }, logLevel: "warn" }
+const shared = {
+    // Its default entry requires its parts in a way that a bundler cannot follow.
+    resolve: { alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" } },
+ platform: "node", transform: { target: "node18" }, logLevel: "warn" }
+
+// These find their own native files.
+const native = ["sqlite-vec", "@parcel/watcher"]
+
+/** Imports are linked before any code runs, so only a file that imports the rest later can explain an old Node. */
+const guardedEntries = (...names) => ({
+  name: "guarded-entries",
+  generateBundle(_, bundle) {
+    for (const name of names) {
+      const source = `import { prepareRuntime } from "./library/runtime.js"
+prepareRuntime()
+export const { ${bundle[`library/${name}.js`].exports.join(", ")} } = await import("./library/${name}.js")
+`
+      this.emitFile({ type: "asset", fileName: `${name}.js`, source })
+    }
+  }
+})
 
 export default defineConfig([
   {
     ...shared,
+    input: { index: "src/index.ts", testing: "src/testing.ts", runtime: "src/app/libraryRuntime.ts" },
+    // The user's program and Rick must share one Effect.
+    external: [...native, /^effect(\/|$)/],
+    plugins: [guardedEntries("index", "testing")],
+    output: {
+      dir: "dist",
+      entryFileNames: "library/[name].js",
+      chunkFileNames: "library/[name]-[hash].js",
+      comments: false
+    }
+  },
+  {
+    ...shared,
     input: { main: "src/main.ts", node: "src/node.ts", memoryWorker: "src/app/memoryWorker.ts" },
-    // These find their own native files.
-    external: ["sqlite-vec", "@parcel/watcher"],
-    // Its default entry requires its parts in a way that a bundler cannot follow.
-    resolve: { alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" } },
+    external: native,
     output: { dir: "dist", chunkFileNames: "chunks/[name]-[hash].js", comments: false }
   },
   { ...shared, input: "src/hook.ts", output: { file: "dist/hook.cjs", format: "cjs", comments: false } },

@@ -45,7 +45,9 @@ import type { GitHub } from "../services/tracker/GitHub.ts"
 import type { Jira } from "../services/tracker/Jira.ts"
 import type { Git } from "../services/workspace/Git.ts"
 
-export interface EngineOptions<R> {
+type DispatcherServices = Layer.Services<typeof FiberDispatcher.layer>
+
+export interface EngineOptions<R, E> {
   /** An absolute path, or `:memory:`. */
   readonly db: string
   readonly handlers?: ReadonlyArray<Handler<R>>
@@ -53,7 +55,9 @@ export interface EngineOptions<R> {
   /** Also does what runs need when nobody is watching: notifications, clean-up, the sentinel and staying awake. */
   readonly unattended?: boolean
   readonly settings?: SettingsFile
-  readonly backends?: Layer.Layer<Backends, never, FileSystem.FileSystem>
+  readonly backends?: Layer.Layer<Backends, E, NoInfer<R> | Layer.Services<typeof CliBackends.layer>>
+  readonly eventStore?: Layer.Layer<EventStore, E, NoInfer<R> | FileSystem.FileSystem>
+  readonly dispatcher?: Layer.Layer<Dispatcher, E, NoInfer<R> | DispatcherServices>
 }
 
 type SubscriberServices = CleanUpServices | Settings | Processes | Environment
@@ -61,11 +65,11 @@ type SubscriberServices = CleanUpServices | Settings | Processes | Environment
 const watchers = Layer.effectDiscard(Effect.forkScoped(Effect.all([sentinel, keepAwake], { concurrency: 2 })))
 
 /** Runs are briefed from memory, and add to it, where a `MemoryApi` is provided to this layer. */
-export const engine = <R = never>(
-  options: EngineOptions<R>
+export const engine = <R = never, E = never>(
+  options: EngineOptions<R, E>
 ): Layer.Layer<
   Api | Workflows | Dispatcher | EventStore | Git | Settings | Jira | GitHub,
-  StoreFailed,
+  StoreFailed | E,
   Environment | R
 > => {
   const owner = options.db === SqliteEventStore.IN_MEMORY ? randomUUID() : options.db
@@ -81,6 +85,8 @@ export const engine = <R = never>(
     LocalSandbox.layer(),
     options.backends ?? CliBackends.layer
   ).pipe(Layer.provideMerge(GitCli.layer), Layer.provideMerge(system))
+  const dispatcher: Layer.Layer<Dispatcher, E | StoreFailed, R | DispatcherServices> = options.dispatcher ?? FiberDispatcher.layer
+  const eventStore: Layer.Layer<EventStore, E | StoreFailed, R | FileSystem.FileSystem> = options.eventStore ?? SqliteEventStore.layer(options.db)
   return Operations.layer.pipe(
     Layer.provideMerge(
       Layer.merge(
@@ -95,12 +101,12 @@ export const engine = <R = never>(
         options.unattended ? watchers : Layer.empty
       )
     ),
-    Layer.provideMerge(FiberDispatcher.layer),
+    Layer.provideMerge(dispatcher),
     Layer.provideMerge(StoredWorkflows.layer),
     Layer.provideMerge(Layer.merge(LocalEventBus.layer, LocalPlanner.layer)),
     Layer.provideMerge(FileCatalog.layer(options.workflows)),
     Layer.provideMerge(HandlerRegistry.layer<StepServices | R>([...builtInHandlers, ...(options.handlers ?? [])])),
-    Layer.provideMerge(SqliteEventStore.layer(options.db)),
+    Layer.provideMerge(eventStore),
     Layer.provideMerge(stepServices)
   )
 }

@@ -4,16 +4,19 @@ import { dirname, join } from "node:path"
 import type { Usage } from "../../domain/agent/usage.ts"
 import { type AgentFailed, type AgentRequest, Backends } from "../../services/agent/Backends.ts"
 
+/** What the agent does in one call. */
 export interface Turn {
   /** Files to write in the workspace, by relative path. Null deletes one. */
   readonly files?: Readonly<Record<string, string | null>>
   /** An object is answered as JSON, which is how a verdict is given. */
   readonly answer?: string | object
+  /** Shown in the status while the step runs. */
   readonly doing?: string
   readonly takes?: Duration.Input
   readonly usage?: Usage
 }
 
+/** Decides each turn from the request: its `step`, `round` and `prompt`, for instance. */
 export type Script = (request: AgentRequest) => Turn | Effect.Effect<Turn, AgentFailed>
 
 export const SCRIPTED = "scripted"
