@@ -2,9 +2,12 @@
 import { defineConfig } from "rolldown"
 
 const shared = {
-    // Its default entry requires its parts in a way that a bundler cannot follow.
-    resolve: { alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" } },
- platform: "node", transform: { target: "node18" }, logLevel: "warn" }
+  // Its default entry requires its parts in a way that a bundler cannot follow.
+  resolve: { alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" } },
+  platform: "node",
+  transform: { target: "node18" },
+  logLevel: "warn"
+}
 
 // These find their own native files.
 const native = ["sqlite-vec", "@parcel/watcher"]

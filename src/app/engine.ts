@@ -85,8 +85,10 @@ export const engine = <R = never, E = never>(
     LocalSandbox.layer(),
     options.backends ?? CliBackends.layer
   ).pipe(Layer.provideMerge(GitCli.layer), Layer.provideMerge(system))
-  const dispatcher: Layer.Layer<Dispatcher, E | StoreFailed, R | DispatcherServices> = options.dispatcher ?? FiberDispatcher.layer
-  const eventStore: Layer.Layer<EventStore, E | StoreFailed, R | FileSystem.FileSystem> = options.eventStore ?? SqliteEventStore.layer(options.db)
+  const dispatcher: Layer.Layer<Dispatcher, E | StoreFailed, R | DispatcherServices> =
+    options.dispatcher ?? FiberDispatcher.layer
+  const eventStore: Layer.Layer<EventStore, E | StoreFailed, R | FileSystem.FileSystem> =
+    options.eventStore ?? SqliteEventStore.layer(options.db)
   return Operations.layer.pipe(
     Layer.provideMerge(
       Layer.merge(

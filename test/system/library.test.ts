@@ -96,7 +96,10 @@ describe("a replaced part", () => {
         Effect.map(inner.append(decision, texts), () => void heard.push(...decision.events.map(({ id }) => id)))
     }))
     const { workflow_id: id } = await inRick({ ...hello, db, eventStore }, runOf({ dag: "hello" }))
-    const { items } = await inRick({ db }, Api.use((api) => api.events({ id, limit: 100 })))
+    const { items } = await inRick(
+      { db },
+      Api.use((api) => api.events({ id, limit: 100 }))
+    )
     expect(items.at(-1).type).toBe("workflow.completed")
     expect(heard).toEqual(items.map((event) => event.id))
   })
@@ -120,7 +123,11 @@ describe("a replaced part", () => {
         for (const { id } of ready(run, new Date().toISOString())) {
           const finish = ({ steps }) => {
             const { attempt, round } = steps.find((step) => step.id === id)
-            return { type: "finish", of: { persona: id, attempt, round }, outcome: { type: "completed", summary: "Away" } }
+            return {
+              type: "finish",
+              of: { persona: id, attempt, round },
+              outcome: { type: "completed", summary: "Away" }
+            }
           }
           yield* workflows.transact(run.id, { source: "step", commands: [{ type: "start", steps: [id] }, finish] })
         }
@@ -132,7 +139,9 @@ describe("a replaced part", () => {
     const away = await inRick({ ...hello, dispatcher: Layer.effect(Dispatcher, elsewhere) }, runOf({ dag: "hello" }))
     expect(away).toMatchObject({ status: "completed", steps: [{ summary: "Away" }] })
 
-    const dispatcher = wrapping(Dispatcher, Rick.defaults.dispatcher, () => ({ activity: () => ({ doing: "Wrapped" }) }))
+    const dispatcher = wrapping(Dispatcher, Rick.defaults.dispatcher, () => ({
+      activity: () => ({ doing: "Wrapped" })
+    }))
     const look = Effect.gen(function* () {
       const api = yield* Api
       const { workflow_id: id } = yield* api.start({ request: { dag: "hello", prompt: "world" } })
@@ -150,7 +159,11 @@ describe("a replaced part", () => {
 
     const embeddings = wrapping(EmbeddingProvider, Rick.defaults.embeddings, (inner) => ({
       model: "synonyms",
-      embed: (texts, as) => inner.embed(texts.map((text) => text.replace("zebra", "money amounts")), as)
+      embed: (texts, as) =>
+        inner.embed(
+          texts.map((text) => text.replace("zebra", "money amounts")),
+          as
+        )
     }))
     expect((await inRick({ embeddings }, program)).results[0].text).toContain("Keep prices in cents")
   })

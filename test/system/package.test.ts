@@ -1,0 +1,118 @@
+// The package, installed outside the checkout by the real npm.
+import { execFile } from "node:child_process"
+import { cpSync, existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs"
+import { join } from "node:path"
+import { promisify } from "node:util"
+import { expect, it } from "vitest"
+import { git, makeRepo, packageDir, scratch, writeFiles } from "../support/scratch.ts"
+import { newUser } from "../support/user.ts"
+
+const read = (...path) => readFileSync(join(...path), "utf8")
+const exec = (cwd, command, args, env = process.env) =>
+  promisify(execFile)(command, args, { cwd, env }).catch((error) => {
+    throw new Error(`${error.message}\n${error.stdout}`)
+  })
+const npm = (cwd, ...args) => exec(cwd, "npm", [...args, "--prefer-offline", "--no-audit", "--no-fund"])
+
+/** Packing builds, which must not empty the dist/ that other tests are using. */
+const copyOfCheckout = () => {
+  const copy = scratch()
+  for (const file of git(packageDir, "ls-files", "--cached", "--others", "--exclude-standard").split("\n"))
+    if (file !== "node_modules" && existsSync(join(packageDir, file))) cpSync(join(packageDir, file), join(copy, file))
+  return makeRepo(copy)
+}
+
+const [example, wrapper] = [...read(packageDir, "docs/library.md").matchAll(/^```ts\n([^]*?)^```/gm)].map(
+  ([, code]) => code
+)
+
+/** Types that had decayed to `any` would pass the examples, and fail here. */
+const REQUIREMENTS = `
+import { Context, Effect, Layer } from "effect"
+import { Briefer, Dispatcher, Handler, Memory, Rick, Workflows } from "rick"
+import { fastEmbeddings, inMemoryStore, scriptedBackends } from "rick/testing"
+
+class A extends Context.Service<A, { a: string }>()("A") {}
+class B extends Context.Service<B, { b: string }>()("B") {}
+class C extends Context.Service<C, Briefer["Service"]>()("C") {}
+const rick = Rick.layer({
+  handlers: [
+    Handler.make("a", () => Effect.as(Effect.all([A, Memory, Effect.scope]), {})),
+    Handler.make("b", () => Effect.as(B, {}))
+  ],
+  briefer: Layer.effect(Briefer, C),
+  dispatcher: Layer.provide(Layer.effect(Dispatcher, Dispatcher), Rick.defaults.dispatcher),
+  eventStore: inMemoryStore,
+  embeddings: fastEmbeddings,
+  backends: scriptedBackends(({ step }) => ({ answer: step }))
+})
+export const all: Layer.Layer<Workflows, unknown, A | B | C> = rick
+// @ts-expect-error
+export const noHandlers: Layer.Layer<Workflows, unknown, A | C> = rick
+// @ts-expect-error
+export const noBriefers: Layer.Layer<Workflows, unknown, A | B> = rick
+// @ts-expect-error
+Rick.layer({ db: "rick.db", handler: [] })
+// @ts-expect-error
+Workflows.use((workflows) => Effect.map(workflows.wait("id"), (run) => run.stauts))
+`
+
+const installAndUse = async (...source) => {
+  const { env, home, root } = newUser()
+  const app = writeFiles(join(root, "app"), {
+    "package.json": JSON.stringify({ type: "module" }),
+    "tsconfig.json": JSON.stringify({
+      compilerOptions: { module: "nodenext", strict: true, skipLibCheck: true, noEmit: true }
+    }),
+    "example.ts": example.replace(/^await (.*)$/m, "console.log(JSON.stringify(await $1))"),
+    "exactly.ts": example,
+    "wrapper.ts": wrapper,
+    "requirements.ts": REQUIREMENTS
+  })
+  await npm(app, "install", ...source)
+  const node = (...args) => exec(app, process.execPath, args, env)
+
+  const quiet = await node("--input-type=module", "-e", 'import "rick"; import "rick/testing"')
+  expect([quiet, readdirSync(home)]).toEqual([{ stdout: "", stderr: "" }, []])
+  const [demo, ran] = await Promise.all([
+    exec(app, join(app, "node_modules/.bin/rick"), ["demo"], { ...env, TMPDIR: root }),
+    node("example.ts"),
+    node(join(packageDir, "node_modules/typescript/bin/tsc"))
+  ])
+  expect(demo.stdout + demo.stderr).toContain("committer")
+  expect(JSON.parse(ran.stdout)).toMatchObject({ status: "completed", steps: [{ summary: "hello world" }] })
+  expect(existsSync(join(app, "rick.db"))).toBe(true)
+  return { app, env, root }
+}
+
+it("installs from the tarball with no scripts, and holds only what is needed", async () => {
+  const copy = copyOfCheckout()
+  symlinkSync(join(packageDir, "node_modules"), join(copy, "node_modules"))
+  const [{ filename, files }] = JSON.parse((await npm(copy, "pack", "--json")).stdout)
+  const paths = files.map(({ path }) => path)
+  expect(paths.filter((path) => !/^(dist|workflows|personas|proto)\//.test(path))).toEqual([
+    "README.md",
+    "package.json"
+  ])
+  expect(paths.filter((path) => /(?<!\.d)\.ts$|\.map$/.test(path))).toEqual([])
+
+  const { app, env, root } = await installAndUse("--ignore-scripts", join(copy, filename))
+  const installed = join(app, "node_modules/rick")
+  const { dependencies, license } = JSON.parse(read(installed, "package.json"))
+  const code = paths.flatMap((path) => (path.endsWith(".js") ? read(installed, path) : [])).join()
+  const isLoaded = (name) => new RegExp(`(from |import\\(|resolve\\()"${name}["/]`).test(code)
+  expect([Object.keys(dependencies).filter((name) => !isLoaded(name)), license]).toEqual([[], undefined])
+  const notices = read(installed, "dist/THIRD-PARTY-NOTICES.txt")
+  expect(notices).toContain(read(packageDir, "node_modules/yaml/LICENSE").trim())
+  expect(notices).not.toMatch(/^(vitest|sqlite-vec) /m)
+
+  // Search by meaning needs the dependencies that are not bundled: the model, its engine and sqlite-vec.
+  const project = makeRepo(join(root, "project"), { "notes.jsonl": '{"text":"Prices are stored in cents"}' })
+  const rick = (...args) => exec(project, join(app, "node_modules/.bin/rick"), args, env)
+  await rick("init", "--memory-only", "--yes")
+  await rick("memory", "import", "notes.jsonl")
+  await rick("memory", "drain")
+  expect((await rick("memory", "search", "money amounts")).stdout).toContain("Prices are stored in cents")
+})
+
+it("installs from a git URL", () => installAndUse(`git+file://${copyOfCheckout()}`))
