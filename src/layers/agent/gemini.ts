@@ -92,7 +92,10 @@ export const gemini: KnownCli = {
       ],
       env: {
         ...(yield* shieldFromTree(request, env)),
-        ...(recall && { GEMINI_CLI_HOME: yield* homeWith(recall, homeIn(env)) }),
+        // Memory is no reason to fail a step, so without the stand-in it goes on with no server.
+        ...(recall && {
+          GEMINI_CLI_HOME: yield* Effect.orElseSucceed(homeWith(recall, homeIn(env)), () => homeIn(env))
+        }),
         // Settings are read before `--skip-trust` takes effect, so the tree's are left out even under a folder that
         // the user trusts. A relaunch would read them again, with trust.
         GEMINI_CLI_TRUST_WORKSPACE: "false",

@@ -112,6 +112,17 @@ describe("claude", () => {
     message: { id: "m", content: [{ type: "tool_use", id: "t", name: "Bash", input: { command: "npm test" } }] }
   }
 
+  it("is offered memory only in a project that has one", async () => {
+    const argsIn = async (files, request) =>
+      (
+        await ask("claude", `echo "$*" > args\n${say(result())}`, { files: { ".git/HEAD": "", ...files }, ...request })
+      ).read("args")
+    const memory = { ".simple-rick/.gitignore": "*" }
+    expect(await argsIn(memory)).toContain("--recall-only")
+    expect(await argsIn({})).not.toContain("--mcp-config")
+    expect(await argsIn(memory, { project: undefined })).not.toContain("--mcp-config")
+  })
+
   it("reports its conversation, tools, denials and usage", async () => {
     const denials = [{ tool_name: "Bash", tool_input: { command: "curl x" } }]
     const script = `echo not json\n${say({ type: "system", subtype: "init", session_id: "c1" }, toolUse, result({ permission_denials: denials }))}`
