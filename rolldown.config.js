@@ -1,4 +1,5 @@
 // Plain JavaScript, because it is read by whichever Node ran `npm ci`.
+import { existsSync } from "node:fs"
 import { defineConfig } from "rolldown"
 
 const shared = {
@@ -12,8 +13,10 @@ const shared = {
 // These find their own native files.
 const native = ["sqlite-vec", "@parcel/watcher"]
 
+const exported = ["index", "testing", "handler"].filter((name) => existsSync(`src/${name}.ts`))
+
 /** Imports are linked before any code runs, so only a file that imports the rest later can explain an old Node. */
-const guardedEntries = (...names) => ({
+const guardedEntries = (names) => ({
   name: "guarded-entries",
   generateBundle(_, bundle) {
     for (const name of names) {
@@ -29,10 +32,13 @@ export const { ${bundle[`library/${name}.js`].exports.join(", ")} } = await impo
 export default defineConfig([
   {
     ...shared,
-    input: { index: "src/index.ts", testing: "src/testing.ts", runtime: "src/app/libraryRuntime.ts" },
-    // The user's program and Rick must share one Effect.
-    external: [...native, /^effect(\/|$)/],
-    plugins: [guardedEntries("index", "testing")],
+    input: {
+      ...Object.fromEntries(exported.map((name) => [name, `src/${name}.ts`])),
+      runtime: "src/app/libraryRuntime.ts"
+    },
+    // The user's program and Rick must share one Effect. The types of `rick/handler` need protobuf's, so it is installed too.
+    external: [...native, /^(effect|@bufbuild\/protobuf)(\/|$)/],
+    plugins: [guardedEntries(exported)],
     output: {
       dir: "dist",
       entryFileNames: "library/[name].js",
