@@ -1,6 +1,6 @@
 /** Memory on a worker thread, which starts at the first call and ends when none has come for a while. */
 import * as NodeWorker from "@effect/platform-node/NodeWorker"
-import { Effect, Layer, RcRef, Stream } from "effect"
+import { Effect, FiberHandle, Layer, RcRef, Stream } from "effect"
 import { RpcClient, type RpcClientError } from "effect/rpc"
 import { Worker } from "node:worker_threads"
 import { MemoryRpcs } from "../../domain/api/memory.ts"
@@ -10,6 +10,10 @@ import { Environment } from "../../services/system/Environment.ts"
 
 /** Left to itself, V8 lets a thread's nursery grow to tens of megabytes, which an idle server would then hold. */
 const YOUNG_MB = 4
+
+/** The thread takes tens of megabytes, so it ends soon after a run. Asked to attend to a queue, it stays longer. */
+const IDLE = "20 seconds"
+const ATTENDING = "5 minutes"
 
 const lost = ({ message }: { readonly message: string }): ServerUnavailable =>
   new ServerUnavailable({ message: `The memory thread failed (${message}). Try again.` })
@@ -60,10 +64,17 @@ const connect = Effect.fnUntraced(function* (script: string) {
   return operations
 }, Effect.mapError(lost))
 
-export const layer = (script: string): Layer.Layer<MemoryApi, never, Environment> =>
-  Layer.effect(
-    MemoryApi,
-    Effect.map(RcRef.make({ acquire: connect(script), idleTimeToLive: "5 minutes" }), (thread) => ({
-      open: RcRef.get(thread)
+const make = Effect.fnUntraced(function* (script: string) {
+  const thread = yield* RcRef.make({ acquire: connect(script), idleTimeToLive: IDLE })
+  const holder = yield* FiberHandle.make()
+  const stay = FiberHandle.run(holder, Effect.scoped(Effect.andThen(RcRef.get(thread), Effect.sleep(ATTENDING))))
+  return MemoryApi.of({
+    open: Effect.map(RcRef.get(thread), (operations) => ({
+      ...operations,
+      attend: (payload) => Effect.tap(operations.attend(payload), stay)
     }))
-  )
+  })
+})
+
+export const layer = (script: string): Layer.Layer<MemoryApi, never, Environment> =>
+  Layer.effect(MemoryApi, make(script))
