@@ -4,6 +4,7 @@ import { fileURLToPath } from "node:url"
 import { expect, it } from "vitest"
 import { fingerprint, git, makeRepo } from "../support/scratch.ts"
 import { newUser, PASS } from "../support/user.ts"
+import { trackerTeam } from "./support/trackerTeam.ts"
 
 const setUp = (settings = {}) => {
   const user = newUser()
@@ -43,7 +44,7 @@ it("shows what a run would do, and does none of it", async () => {
   })
 
   expect(state()).toEqual(before)
-  expect((await rick("status")).stdout).not.toContain("basket")
+  expect((await rick("status", "--json")).json()).toEqual([])
   expect(existsSync(join(user.root, "developer.prompt"))).toBe(false)
   expect(existsSync(join(user.env.RICK_HOME, "workspaces"))).toBe(false)
 })
@@ -60,6 +61,21 @@ it("shows the prompt that the agent then gets, and refuses what a start refuses"
     const [dry, real] = await Promise.all([rick("run", "Go", ...mistake, "--dry-run"), rick("run", "Go", ...mistake)])
     expect([dry.code, dry.stderr]).toEqual([2, real.stderr])
   }
+})
+
+it("reads a ticket, and writes to neither tracker", async () => {
+  const { checkout, configure, github, jira, runs, user } = await trackerTeam()
+  configure({ jira: { statuses: { started: "In Progress" } } })
+  const key = jira.add({ labels: ["repo:shop"] })
+  const refs = () => [git(checkout, "for-each-ref"), git(checkout, "ls-remote", "origin")]
+  const before = refs()
+
+  const { agents, publish, subject, workflow } = (await user.rick(["run", key, "--dry-run", "--json"])).json()
+  expect([workflow.id, publish.pull.repo]).toEqual(["jira-dev", "acme/shop"])
+  expect(subject).toContain(key)
+  expect(agents.map(({ step }) => step)).toEqual(["researcher", "architect", "developer", "reviewer", "qa"])
+  expect(new Set([...jira.requests, ...github.requests].map(({ method }) => method))).toEqual(new Set(["GET"]))
+  expect([refs(), await runs()]).toEqual([before, []])
 })
 
 it("prints the JSON Schemas, and the lines that point an editor to them", async () => {
