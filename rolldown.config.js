@@ -36,8 +36,8 @@ export default defineConfig([
       ...Object.fromEntries(exported.map((name) => [name, `src/${name}.ts`])),
       runtime: "src/app/libraryRuntime.ts"
     },
-    // The user's program and Rick must share one Effect. The types of `rick/handler` need protobuf's, so it is installed too.
-    external: [...native, /^(effect|@bufbuild\/protobuf)(\/|$)/],
+    // The user's program and Rick must share one Effect. The types of `rick/handler` need the other two installed.
+    external: [...native, /^(effect|@bufbuild\/protobuf|@connectrpc\/connect)(\/|$)/],
     plugins: [guardedEntries(exported)],
     output: {
       dir: "dist",
