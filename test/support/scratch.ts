@@ -42,7 +42,7 @@ export const makeRepo = (directory, files = {}) => {
 export const fingerprint = (repo) => ({
   head: git(repo, "rev-parse", "HEAD", "--symbolic-full-name", "HEAD"),
   index: git(repo, "ls-files", "--stage"),
-  status: git(repo, "status", "--porcelain", "--ignored", "--untracked-files=all"),
+  status: git(repo, "status", "--porcelain", "--ignored", "--untracked-files=all", "--", ":!.simple-rick"),
   changes: git(repo, "diff"),
   config: readFileSync(join(repo, ".git/config"), "utf8")
 })
