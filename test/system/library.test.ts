@@ -1,5 +1,5 @@
 // The library as its users get it: through the package's exports, from dist/.
-import { Context, Effect, Layer, Queue, Stream } from "effect"
+import { Context, Effect, Latch, Layer, Queue, Stream } from "effect"
 import { existsSync } from "node:fs"
 import { join } from "node:path"
 import {
@@ -60,6 +60,27 @@ describe("Rick.layer", () => {
     )
     expect(await inRick(options, approve)).toMatchObject({ status: "completed", steps: [{ summary: "hello world" }] })
     await expect(inRick(options, Effect.provide(Effect.void, layerOf(options)))).rejects.toThrow("Another Rick process")
+  })
+
+  it("interrupts a step when it closes, and the next layer runs it again", async () => {
+    const db = join(scratch(), "runs.db")
+    const [began, released] = [Latch.makeUnsafe(), Latch.makeUnsafe()]
+    const stuck = Handler.make("greet", () =>
+      Effect.andThen(
+        Effect.acquireRelease(began.open, () => released.open),
+        Effect.never
+      )
+    )
+    const start = Workflows.use((workflows) =>
+      Effect.tap(workflows.start({ dag: "hello", prompt: "again" }), began.await)
+    )
+    const { workflow_id } = await inRick({ ...hello, db, handlers: [stuck] }, start)
+    expect(released.isOpen()).toBe(true)
+    const ended = await inRick(
+      { ...hello, db },
+      Workflows.use((workflows) => workflows.wait(workflow_id))
+    )
+    expect(ended).toMatchObject({ status: "completed", steps: [{ attempt: 2, summary: "hello again" }] })
   })
 
   it("gives handlers the program's services and the memory", async () => {
