@@ -68,7 +68,7 @@ const watchers = Layer.effectDiscard(Effect.forkScoped(Effect.all([sentinel, kee
 export const engine = <R = never, E = never>(
   options: EngineOptions<R, E>
 ): Layer.Layer<
-  Api | Workflows | Dispatcher | EventStore | Git | Settings | Jira | GitHub,
+  Api | Workflows | Dispatcher | EventStore | Git | Settings | Backends | Jira | GitHub,
   StoreFailed | E,
   Environment | R
 > => {

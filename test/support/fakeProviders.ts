@@ -3,6 +3,7 @@ import { createHash } from "node:crypto"
 import { once } from "node:events"
 import { createServer } from "node:http"
 import { json } from "node:stream/consumers"
+import { isDeepStrictEqual } from "node:util"
 import { onTestFinished } from "vitest"
 
 /** Variables with the keys that the fakes accept. */
@@ -121,12 +122,40 @@ const embed = (provider, { body, headers, model, texts }, limits) => {
   return { body: { object: "list", model, data, usage } }
 }
 
+const SIGNATURE = { google: { thought_signature: "c2lnbmVk" } }
+
+/** Gemini gives no ids, and signs the first call of each round. */
+const toolCall = (name, [tool, given], index, position) => ({
+  id: name === "google" ? "" : `id${position}x${index}`.padEnd(9, "x"),
+  type: "function",
+  function: { name: tool, arguments: typeof given === "string" ? given : JSON.stringify(given) },
+  ...(name === "google" && index === 0 && { extra_content: SIGNATURE })
+})
+
+const problemInHistory = (name, messages) => {
+  if (!["user", "tool"].includes(messages.at(-1).role)) return "The last message must be the user's or a tool's."
+  const asked = messages.flatMap(({ tool_calls = [] }) => tool_calls.map(({ id }) => id))
+  const answered = messages.flatMap(({ tool_call_id }) => tool_call_id ?? [])
+  if (asked.includes("") || asked.join() !== answered.join()) return "Each tool call needs an id and one result."
+  if (name === "mistral" && asked.some((id) => !/^[a-z\d]{9}$/i.test(id))) return "An id must be 9 letters or digits."
+  if (name === "mistral" && messages.some(({ role }, at) => role === "user" && messages[at - 1]?.role === "tool"))
+    return "Unexpected role 'user' after role 'tool'."
+  const turn = messages.slice(messages.findLastIndex(({ role }) => role === "user"))
+  const unsigned = ({ tool_calls }) => tool_calls && !isDeepStrictEqual(tool_calls[0].extra_content, SIGNATURE)
+  return name === "google" && turn.some(unsigned) && "Function call is missing a thought_signature."
+}
+
 const chat = async (name, request, answer) => {
   const { body, headers, model, prompt } = request
   const refused = refusal(name, FAKES[name].chat, bearer(headers), body)
   if (refused) return refused
-  if (body.messages.at(-1).role !== "user") return complain(name, 400, "The last message must be the user's.")
-  const message = { role: "assistant", content: await answer(prompt, request) }
+  const problem = problemInHistory(name, body.messages)
+  if (problem)
+    return name === "google" ? { status: 400, body: [complain(name, 400, problem).body] } : complain(name, 400, problem)
+  const said = await answer(prompt, request)
+  const message = { role: "assistant", content: said?.calls ? (said.text ?? null) : said }
+  if (said?.calls)
+    message.tool_calls = said.calls.map((call, index) => toolCall(name, call, index, body.messages.length))
   const choices = [{ index: 0, finish_reason: "stop", message }]
   return { body: { id: "chat-1", object: "chat.completion", created: 1, model, choices } }
 }
@@ -146,7 +175,8 @@ const describe = (name, path, body) => {
 
 /**
  * Starts the fake of `openai`, `google`, `mistral`, `anthropic` (with Voyage) or `compatible`, for one test.
- * `answer(prompt, request)` gives chat answers, and `limits` overrides `inputs`, `each` or `perCall`.
+ * `answer(prompt, request)` gives chat answers, as text or `{ text, calls: [[tool, arguments]] }`.
+ * `limits` overrides `inputs`, `each` or `perCall`.
  */
 export const fakeProvider = async (name, { answer = () => "An answer.", limits } = {}) => {
   /** Each has `path`, `headers`, `body`, `status` and `kind`, with `model` and `texts` or `prompt`. */

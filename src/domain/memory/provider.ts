@@ -65,7 +65,7 @@ const nameFrom = (typed: string, variables: Variables): Result.Result<ProviderCh
 }
 
 /** The URL is never quoted back, since it may hold a key. */
-const baseUrlFrom = (typed: string, name: ProviderChoice["name"]): Result.Result<string, Refused> => {
+export const baseUrlFrom = (typed: string, name: ProviderChoice["name"]): Result.Result<string, Refused> => {
   const url = HTTP.test(typed) ? URL.parse(typed) : null
   if (url === null) return refuse("The provider's URL is not valid. Give one such as http://localhost:11434/v1.")
   if (url.username || url.password || url.search)

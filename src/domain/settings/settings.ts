@@ -1,5 +1,6 @@
 /** `config.yaml` as users write it, and the settings that a run pins. */
 import { Schema } from "effect"
+import { ChatSettings } from "./chat.ts"
 import { Milliseconds } from "./duration.ts"
 import { key } from "./key.ts"
 import { ConfluenceSettings, Formats, JiraSettings, Publish } from "./trackers.ts"
@@ -76,6 +77,7 @@ export const SettingsFile = Schema.Struct({
   jira: key(JiraSettings, "How Rick creates and moves Jira tickets."),
   confluence: key(ConfluenceSettings, "How Rick writes to Confluence pages."),
   triggers: key(Triggers, "What starts runs by itself. Only in your own file, not in a project's."),
+  chat: key(ChatSettings, "The model behind the web UI's chat. Only in your own file, not in a project's."),
   max_iterations: key(Schema.Natural, "Rounds of feedback, unless the workflow has its own number. Default: 3."),
   width: key(
     Schema.Int.check(Schema.isGreaterThan(0)),

@@ -143,9 +143,9 @@ const decoder = (): Decoder => {
 const rulesFor = (command: string): ReadonlyArray<string> =>
   [`${command}:*`, ...partsOf(command)].map((rule) => `Bash(${rule.replace(/[\\()]/g, "\\$&")})`)
 
-const permissions = ({ access, allow }: AgentRequest): ReadonlyArray<string> =>
+const permissions = ({ access, allow, toolless }: AgentRequest): ReadonlyArray<string> =>
   access === "read"
-    ? ["--permission-mode", "dontAsk", "--tools", "Read,Grep,Glob"]
+    ? ["--permission-mode", "dontAsk", "--tools", toolless ? "" : "Read,Grep,Glob"]
     : [
         ...["--permission-mode", "acceptEdits", "--tools", "Read,Grep,Glob,Edit,Write,NotebookEdit,Bash"],
         ...allow.flatMap(rulesFor).flatMap((rule) => ["--allowedTools", rule])

@@ -80,7 +80,10 @@ const serversFor = Effect.fnUntraced(function* (
   return `mcp_servers={${[...off, `${RECALL}={${fields.join()}}`].join()}}`
 })
 
-const argsFor = ({ access, conversation, cwd, model }: AgentRequest, servers: string): ReadonlyArray<string> => [
+const argsFor = (
+  { access, conversation, cwd, model, toolless }: AgentRequest,
+  servers: string
+): ReadonlyArray<string> => [
   // A rule that allows a command runs it outside the sandbox.
   ...["exec", "--json", "--skip-git-repo-check", "--ignore-rules"],
   `--sandbox=${access === "read" ? "read-only" : "workspace-write"}`,
@@ -92,7 +95,8 @@ const argsFor = ({ access, conversation, cwd, model }: AgentRequest, servers: st
     // A worktree inherits the trust of the user's checkout, and with it Codex would load the tree's own settings.
     `projects={${JSON.stringify(cwd)}={trust_level="untrusted"}}`,
     // Unlike `--disable`, this form is accepted by a release that does not know the feature.
-    ...["hooks", "plugins", "apps", "unbounded_connection_retries"].map((feature) => `features.${feature}=false`)
+    ...["hooks", "plugins", "apps", "unbounded_connection_retries"].map((feature) => `features.${feature}=false`),
+    ...(toolless ? ["shell_tool", "view_image", "multi_agent"] : []).map((feature) => `features.${feature}=false`)
   ].map((setting) => `--config=${setting}`),
   ...(model === undefined ? [] : [`--model=${model}`]),
   ...(conversation === undefined ? [] : ["resume", conversation]),

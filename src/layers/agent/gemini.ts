@@ -29,7 +29,7 @@ const exactly = (command: string): string =>
     .slice(1)
     .replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")
 
-const policyFor = ({ access, allow }: AgentRequest): string => {
+const policyFor = ({ access, allow, toolless }: AgentRequest): string => {
   // The highest priorities, to outrank what the user's own settings allow.
   const allowed = { decision: "allow", priority: 999 }
   const shell = { ...allowed, toolName: SHELL, allowRedirection: true }
@@ -40,7 +40,7 @@ const policyFor = ({ access, allow }: AgentRequest): string => {
   ]
   return [
     rule({ toolName: "*", decision: "deny", priority: 998 }),
-    rule({ ...allowed, toolName: READING }),
+    ...(toolless ? [] : [rule({ ...allowed, toolName: READING })]),
     rule({ ...allowed, mcpName: RECALL, toolName: "*" }),
     ...(access === "edit" ? editing : [])
   ].join("\n\n")

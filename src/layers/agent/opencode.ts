@@ -13,7 +13,8 @@ import { RECALL, type RecallServer } from "./recall.ts"
 const AGENT = "rick-step"
 
 /** The last rule that matches wins. `npm test *` matches `npm test` too. */
-const permissionFor = ({ access, allow }: AgentRequest): object => {
+const permissionFor = ({ access, allow, toolless }: AgentRequest): object => {
+  if (toolless) return { "*": "deny" }
   const reading = { "*": "deny", read: "allow", grep: "allow", glob: "allow", list: "allow", [`${RECALL}_*`]: "allow" }
   const commands = allow.flatMap((command) => [`${command} *`, ...partsOf(command)])
   const bash = { "*": "deny", ...Object.fromEntries(commands.map((command) => [command, "allow"])) }

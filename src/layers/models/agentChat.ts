@@ -2,13 +2,13 @@
 import * as NodeFileSystem from "@effect/platform-node/NodeFileSystem"
 import { Effect, FileSystem } from "effect"
 import { redact } from "../../domain/capture/redact.ts"
+import type { Refused } from "../../domain/errors.ts"
 import { ProviderFailed } from "../../domain/memory/provider.ts"
+import type { RunSettings } from "../../domain/settings/settings.ts"
 import type { Backends } from "../../services/agent/Backends.ts"
 import type { Environment } from "../../services/system/Environment.ts"
 import type { Settings } from "../../services/system/Settings.ts"
 
-/** Stands for the run and the step, which marks the agent as Rick's own so that its hooks record nothing. */
-const MEMORY = "memory"
 const DEADLINE_MILLIS = 5 * 60_000
 
 interface Services {
@@ -17,27 +17,38 @@ interface Services {
   readonly backends: Backends["Service"]
 }
 
+/** Only the user's own settings count: this runs unattended, so a cloned repository must not choose the program. */
+export const ownAgent = Effect.fnUntraced(function* ({
+  backends,
+  environment,
+  settings
+}: Services): Effect.fn.Return<{ backend: string; own: RunSettings }, Refused> {
+  const own = yield* settings.load(undefined, environment.variables.PATH ?? "")
+  return { own, backend: yield* backends.choose(own.backend, own) }
+})
+
+/** `purpose` stands for the run and the step, which marks the agent as Rick's own so that its hooks record nothing. */
 export const askAgent = (
-  { backends, environment, settings }: Services,
+  services: Services,
   model: string | undefined,
-  prompt: string
+  prompt: string,
+  purpose: "memory" | "chat" = "memory"
 ): Effect.Effect<string, ProviderFailed> =>
   Effect.gen(function* () {
-    // Only the user's own settings: this runs unattended, so a cloned repository must not choose the program.
-    const own = yield* settings.load(undefined, environment.variables.PATH ?? "")
-    const backend = yield* backends.choose(own.backend, own)
+    const { backend, own } = yield* ownAgent(services)
     // In an empty directory the agent finds no project instructions or hooks, and nothing to explore.
-    const cwd = yield* (yield* FileSystem.FileSystem).makeTempDirectoryScoped({ prefix: "rick-memory-" })
-    return yield* backends.ask(
+    const cwd = yield* (yield* FileSystem.FileSystem).makeTempDirectoryScoped({ prefix: `rick-${purpose}-` })
+    return yield* services.backends.ask(
       {
         backend,
         model,
         prompt,
         cwd,
         access: "read",
+        toolless: purpose === "chat",
         allow: [],
-        run: MEMORY,
-        step: MEMORY,
+        run: purpose,
+        step: purpose,
         round: 1,
         settings: { ...own, timeouts: { ...own.timeouts, step: Math.min(own.timeouts.step, DEADLINE_MILLIS) } }
       },

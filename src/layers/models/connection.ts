@@ -54,19 +54,20 @@ const decodeComplaint = Schema.decodeUnknownOption(
   Schema.fromJsonString(Schema.Union([Schema.Struct({ error: Said }), Said, Schema.Struct({ detail: Schema.String })]))
 )
 const complaintIn = (body: string): string =>
-  Option.match(decodeComplaint(body), {
+  // Google's chat completions put the error in a list.
+  Option.match(decodeComplaint(body.replace(/^\s*\[(.*)\]\s*$/s, "$1")), {
     onNone: () => body.replace(/\s+/g, " "),
     onSome: (said) => ("error" in said ? said.error.message : "detail" in said ? said.detail : said.message)
   })
 
-const adviceFor = (status: number, { model, server }: Chosen<{ server: Server }>): string => {
+const adviceFor = (status: number, { chosenBy, model, server }: Chosen<{ server: Server }>): string => {
   if (status === 401 || status === 403)
     return server.key === undefined
-      ? "For a server that needs a key, set OPENAI_API_KEY and use `rick init --provider openai --provider-url URL`."
+      ? `For a server that needs a key, set OPENAI_API_KEY and use ${chosenBy ? `the provider openai for ${chosenBy}` : "`rick init --provider openai --provider-url URL`"}.`
       : `Check ${server.key}.`
   if (status === 402 || status === 429) return "Try again later, or check the account's limits and balance."
   if (status >= 500) return "Try again later."
-  return `Check the URL and the model "${model}", which \`rick init\` can change.`
+  return `Check the URL and the model "${model}", which ${chosenBy ?? "`rick init`"} can change.`
 }
 
 /** The libraries' own messages are never passed on: they quote URLs and headers, which may hold a key. */

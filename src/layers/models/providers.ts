@@ -144,4 +144,9 @@ const TRAITS: ReadonlyArray<readonly [model: RegExp, Traits]> = [
 export const traitsOf = (model: string): Traits => TRAITS.find(([pattern]) => pattern.test(model))?.[1] ?? {}
 
 /** An API with the model and address that the project chose. */
-export type Chosen<Api> = Api & { readonly model: string; readonly url: string | undefined }
+export type Chosen<Api> = Api & {
+  readonly model: string
+  readonly url: string | undefined
+  /** The setting that chose them, if `rick init` did not. */
+  readonly chosenBy?: string | undefined
+}

@@ -18,8 +18,11 @@ const readSettings = Effect.fnUntraced(function* (
   const text = yield* readUserFile(file)
   if (text !== undefined) {
     const { refuse, value } = yield* Effect.fromResult(decodeYaml(SettingsFile, file, text))
-    if (value.triggers === undefined || directory === configDir) return value
-    return yield* refuse(["triggers"], `A project cannot set triggers. Move them to ${join(configDir, "config.yaml")}.`)
+    if (directory === configDir) return value
+    const own = join(configDir, "config.yaml")
+    if (value.triggers) return yield* refuse(["triggers"], `A project cannot set triggers. Move them to ${own}.`)
+    if (value.chat) return yield* refuse(["chat"], `A project cannot set chat. Move it to ${own}.`)
+    return value
   }
   const misnamed = join(directory, "config.yml")
   if ((yield* readUserFile(misnamed)) === undefined) return {}
@@ -44,6 +47,7 @@ export const layer = (flags: SettingsFile = {}): Layer.Layer<Settings, never, En
         Effect.map(readBoth(configDir, project), ({ own, user }) => mergeSettings(path, { ...user, ...flags }, own)),
       notify: (project) => Effect.map(readBoth(configDir, project), ({ own, user }) => own.notify ?? user.notify ?? []),
       triggers: Effect.map(readSettings(configDir, configDir), ({ triggers }) => ({ ...NO_TRIGGERS, ...triggers })),
+      chat: Effect.map(readSettings(configDir, configDir), ({ chat }) => chat ?? {}),
       variables: Effect.map(readUserFile(join(configDir, "env")), (text) => {
         if (text === undefined) return variables
         const entries = Object.entries(parseEnv(text)).map(([name, value = ""]) => [name, value] as const)

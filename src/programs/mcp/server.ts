@@ -7,11 +7,11 @@ import {
   ListToolsRequestSchema,
   type Tool as McpTool
 } from "@modelcontextprotocol/sdk/types.js"
-import { Cause, Context, Effect, FiberSet, Option, Schema, type Scope, Stream } from "effect"
+import { Context, Effect, FiberSet, type Scope } from "effect"
 import { Tool } from "effect/ai"
-import { suggest } from "../../domain/text.ts"
 import type { MemoryApi } from "../../services/memory/MemoryApi.ts"
 import type { Api } from "../../services/system/Api.ts"
+import { checkCall, runCall } from "../tools/call.ts"
 import { type ToolOptions, type Tools, toolsFor } from "../tools/toolkit.ts"
 
 const describe = (tool: Tool.Any): McpTool => ({
@@ -26,34 +26,15 @@ const describe = (tool: Tool.Any): McpTool => ({
   }
 })
 
-const failure = (text: string): CallToolResult => ({ isError: true, content: [{ type: "text", text }] })
-
-const call = Effect.fnUntraced(
-  function* (toolkit: Tools, name: string, given: Record<string, unknown>) {
-    const tool = toolkit.offered.find((each) => each.name === name)
-    if (tool === undefined)
-      return failure(
-        `There is no tool "${name}". ${suggest(
-          name,
-          toolkit.offered.map((each) => each.name)
-        )}`
-      )
-    // Models often fill an argument that they do not need with null or "".
-    const used = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== null && value !== ""))
-    // A tool may be offered with fewer arguments than its handler takes.
-    if ("project" in used && !("project" in tool.parametersSchema.fields))
-      return failure(`${name} takes no "project" here. Leave it out.`)
-    const results = yield* toolkit.handle(tool.name, yield* Schema.decodeUnknownEffect(Schema.Json)(used), undefined, {
-      onExcessProperty: "error"
+const call = (toolkit: Tools, name: string, given: Record<string, unknown>): Effect.Effect<CallToolResult> =>
+  checkCall(toolkit, name, given).pipe(
+    Effect.flatMap((checked) => runCall(toolkit, checked)),
+    Effect.map((result) => JSON.stringify(result)),
+    Effect.match({
+      onSuccess: (text): CallToolResult => ({ content: [{ type: "text", text }], structuredContent: JSON.parse(text) }),
+      onFailure: ({ message }): CallToolResult => ({ isError: true, content: [{ type: "text", text: message }] })
     })
-    const text = JSON.stringify(Option.getOrUndefined(yield* Stream.runLast(results))?.result)
-    return { content: [{ type: "text", text }], structuredContent: JSON.parse(text) } satisfies CallToolResult
-  },
-  Effect.catch((error) => Effect.succeed(failure(error._tag === "AiError" ? error.reason.message : error.message))),
-  Effect.catchDefect((defect) =>
-    Effect.as(Effect.logError(Cause.die(defect)), failure(`Rick hit an unexpected error: ${defect}`))
   )
-)
 
 /** Serves until the scope closes. A call that the client cancels is interrupted. */
 export const connectMcp = Effect.fnUntraced(function* (

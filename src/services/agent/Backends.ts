@@ -9,6 +9,8 @@ export interface AgentRequest {
   readonly prompt: string
   readonly cwd: string
   readonly access: "read" | "edit"
+  /** Takes even the reading tools from an agent with `read` access, as far as its CLI can. */
+  readonly toolless?: boolean
   /** Commands that an editing agent may run, each with any further arguments. */
   readonly allow: ReadonlyArray<string>
   /** A conversation of this backend's to continue. If it is gone, the agent starts afresh. */

@@ -1,5 +1,6 @@
 import { Context, type Effect } from "effect"
 import type { Refused } from "../../domain/errors.ts"
+import type { ChatSettings } from "../../domain/settings/chat.ts"
 import type { RunSettings } from "../../domain/settings/settings.ts"
 import type { Triggers } from "../../domain/settings/triggers.ts"
 import type { Variables } from "../../domain/settings/variables.ts"
@@ -14,6 +15,8 @@ export class Settings extends Context.Service<
     notify(project: string | undefined): Effect.Effect<ReadonlyArray<string>, Refused>
     /** From the user's file alone, so that no checkout can make Rick start runs. */
     readonly triggers: Effect.Effect<Triggers, Refused>
+    /** From the user's file alone, so that no checkout can choose where a conversation goes. */
+    readonly chat: Effect.Effect<ChatSettings, Refused>
     /** The `env` file under the shell's variables. */
     readonly variables: Effect.Effect<Variables, Refused>
   }
