@@ -6,6 +6,7 @@ import type { StoreFailed } from "../domain/errors.ts"
 import type { SettingsFile } from "../domain/settings/settings.ts"
 import type { WorkflowFile } from "../domain/workflow/definition.ts"
 import * as CliBackends from "../layers/agent/CliBackends.ts"
+import * as ConnectedHandlers from "../layers/run/ConnectedHandlers.ts"
 import * as DurableSubscribers from "../layers/run/DurableSubscribers.ts"
 import * as FiberDispatcher from "../layers/run/FiberDispatcher.ts"
 import * as FileCatalog from "../layers/run/FileCatalog.ts"
@@ -28,6 +29,7 @@ import { keepAwake } from "../programs/background/keepAwake.ts"
 import { learning } from "../programs/background/learn.ts"
 import { notify } from "../programs/background/notify.ts"
 import { sentinel } from "../programs/background/sentinel.ts"
+import type { GrpcServices } from "../programs/grpc/session.ts"
 import * as Operations from "../programs/operations/runs.ts"
 import { builtInHandlers } from "../programs/steps/builtIn.ts"
 import type { StepServices } from "../programs/steps/services.ts"
@@ -68,7 +70,7 @@ const watchers = Layer.effectDiscard(Effect.forkScoped(Effect.all([sentinel, kee
 export const engine = <R = never, E = never>(
   options: EngineOptions<R, E>
 ): Layer.Layer<
-  Api | Workflows | Dispatcher | EventStore | Git | Settings | Backends | Jira | GitHub,
+  GrpcServices | Api | Workflows | Dispatcher | EventStore | Git | Settings | Backends | Jira | GitHub,
   StoreFailed | E,
   Environment | R
 > => {
@@ -77,6 +79,7 @@ export const engine = <R = never, E = never>(
     Layer.provideMerge(NodeServices.layer)
   )
   const stepServices = Layer.mergeAll(
+    ConnectedHandlers.layer,
     GitWorkspaces.layer,
     GitRemotes.layer,
     JiraRest.layer,

@@ -73,16 +73,17 @@ export const runServer = Effect.fnUntraced(function* (options: ServerOptions) {
   const unattached = onDemand ? { path: caller.path } : caller
   yield* serve({
     host: address.host,
+    grpc: options.grpc,
     onDemand,
     tools: {
       caller: unattached,
       where: { directory: caller.project ?? cwd, isChosen: variables.PROJECT_PATH !== undefined }
     },
     onListening: (info) =>
-      report(info, () => `Rick is serving at ${info.url} (MCP: ${info.url}/mcp, token: ${join(home, "token")})`).pipe(
-        Effect.andThen(Effect.forkScoped(runTriggers(unattached))),
-        Effect.asVoid
-      )
+      report(
+        info,
+        () => `Rick is serving at ${info.url} (MCP: ${info.url}/mcp, gRPC: ${info.grpc}, token: ${join(home, "token")})`
+      ).pipe(Effect.andThen(Effect.forkScoped(runTriggers(unattached))), Effect.asVoid)
   }).pipe(
     Effect.scoped,
     Effect.provide(

@@ -3,7 +3,7 @@ import { isStanding } from "../review/ledger.ts"
 import { describeFinding, type Judgement } from "../review/verdict.ts"
 import { owesHint } from "../run/ready.ts"
 import type { Run, StepState } from "../run/run.ts"
-import { clip, fenced } from "../text.ts"
+import { clip, fenced, headline } from "../text.ts"
 import type { Step } from "../workflow/definition.ts"
 import { SUBJECT_LINE } from "../workspace/commit.ts"
 
@@ -146,6 +146,9 @@ export const promptFor = ({
 }: Brief): string => {
   const quoted = [
     ...inputs.map(({ step: { id }, text }) => [`From the ${id} step`, text] as const),
+    ...run.enrichments.map(
+      ({ kind, source, summary }) => [headline(`Context from ${source}${kind && ` (${kind})`}`), summary] as const
+    ),
     ...Object.entries(material)
   ]
   const budget = share(

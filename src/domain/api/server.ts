@@ -3,6 +3,7 @@ import { Result, Schema } from "effect"
 import { Refused } from "../errors.ts"
 
 export const DEFAULT_ADDRESS: Address = { host: "127.0.0.1", port: 58_077 }
+const DEFAULT_GRPC_PORT = 59_077
 
 /** How `serve` exits when another server holds the same `RICK_HOME`. */
 export const ALREADY_RUNNING_EXIT_CODE = 75
@@ -10,6 +11,7 @@ export const ALREADY_RUNNING_EXIT_CODE = 75
 /** `server.json`. */
 export const ServerInfo = Schema.Struct({
   url: Schema.String,
+  /** `HOST:PORT`. */
   grpc: Schema.NullOr(Schema.String),
   pid: Schema.Int,
   version: Schema.String
@@ -38,8 +40,16 @@ export const parseAddress = (text: string): Result.Result<Address, Refused> => {
     : Result.succeed({ host: bracketed ?? (plain || DEFAULT_ADDRESS.host), port: Number(port) })
 }
 
+/** On loopback wherever HTTP is. A server that is asked for any free port is one of several, so it takes two. */
+export const defaultGrpcAddress = (http: Address): Address => ({
+  host: DEFAULT_ADDRESS.host,
+  port: http.port === 0 ? 0 : DEFAULT_GRPC_PORT
+})
+
 /** Where a client on this machine reaches a server that listens on `address`. */
-export const urlOf = ({ host, port }: Address): string => {
+export const authorityOf = ({ host, port }: Address): string => {
   const reachable = host === "0.0.0.0" || host === "::" ? DEFAULT_ADDRESS.host : host
-  return `http://${reachable.includes(":") ? `[${reachable}]` : reachable}:${port}`
+  return `${reachable.includes(":") ? `[${reachable}]` : reachable}:${port}`
 }
+
+export const urlOf = (address: Address): string => `http://${authorityOf(address)}`

@@ -1,6 +1,7 @@
 /** What can be asked of a run: by a person, by the dispatcher, and by a step while it works. */
 import { Schema } from "effect"
 import type { Usage } from "../agent/usage.ts"
+import type { Enrichment, Registration, Said } from "../external/registration.ts"
 import type { Hint } from "../review/hint.ts"
 import type { Dispute } from "../review/ledger.ts"
 import type { Verdict } from "../review/verdict.ts"
@@ -55,6 +56,7 @@ export interface Completion {
   readonly rebase?: Rebase | undefined
   readonly skip?: Skip | undefined
   readonly add?: Addition | undefined
+  readonly said?: ReadonlyArray<Said> | undefined
   readonly disputes?: ReadonlyArray<Dispute> | undefined
 }
 
@@ -93,6 +95,8 @@ export type Command =
   | (Control & Present)
   | { readonly type: "stalled"; readonly reason: string }
   | { readonly type: "cleaned"; readonly tree?: string | undefined }
+  | { readonly type: "attach"; readonly handlers: ReadonlyArray<Registration> }
+  | { readonly type: "enrich"; readonly enrichment: Enrichment }
   | ({ readonly type: "add" } & Addition)
   | {
       readonly type: "start"

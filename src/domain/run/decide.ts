@@ -79,6 +79,12 @@ const factsFor = (run: Run, command: Command, now: string): Result.Result<Readon
       return noted(run, command.of, command.note)
     case "add":
       return isOver(run) ? Result.fail("The run has ended, so no step can be added.") : addSteps(run, command)
+    case "attach":
+      return Result.succeed(command.handlers.map((payload) => ({ type: "handler.attached", payload })))
+    case "enrich":
+      return isOver(run)
+        ? Result.fail("The run has ended, so nothing would read that. Start a new one.")
+        : Result.succeed([{ type: "context.enrichment", payload: command.enrichment }])
     case "stalled":
       return Result.succeed(
         isActive(run) && run.stalled === undefined

@@ -1,6 +1,7 @@
 /** Everything that can happen to a run. These are stored, so a change here needs a new `schema_version`. */
 import { Schema } from "effect"
 import { Usage } from "../agent/usage.ts"
+import { Emission, Enrichment, Registration } from "../external/registration.ts"
 import { Hint } from "../review/hint.ts"
 import { Dispute } from "../review/ledger.ts"
 import { Judgement } from "../review/verdict.ts"
@@ -85,6 +86,10 @@ export const RunEvent = Schema.Union([
   event("publish.requested", { destination: Destination }),
   event("base.moved", { repo: Repository, tree: Text, seen: Schema.optional(Text) }),
   event("commit.published", Publication.fields),
+
+  event("handler.attached", Registration.fields),
+  event("handler.emitted", Emission.fields),
+  event("context.enrichment", Enrichment.fields),
 
   event("hint.emitted", { persona: Text, tree: Schema.NullOr(Text), hint: Schema.optional(Hint) }),
   event("hint.approved", { persona: Text, tree: Schema.NullOr(Text) }),

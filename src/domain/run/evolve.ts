@@ -1,5 +1,6 @@
 /** How each event changes a run. Replaying a run's events through `evolve` gives its state exactly. */
 import { addUsage, noUsage } from "../agent/usage.ts"
+import { attached, heard } from "../external/attach.ts"
 import { afterVerdict, isStanding } from "../review/ledger.ts"
 import type { Step } from "../workflow/definition.ts"
 import { guardCommit } from "../workflow/graph.ts"
@@ -37,6 +38,10 @@ export const blank = (id: string, plan: Plan, now: string): Run => ({
   resets: new Map(),
   dispatched: false,
   guidance: [],
+  enrichments: [],
+  handlers: [],
+  due: [],
+  fired: new Map(),
   effects: new Map(),
   denied: [],
   commands: [],
@@ -87,6 +92,7 @@ const changeFor = (run: Run, event: RunEvent): Change => {
   switch (event.type) {
     case "workflow.requested":
     case "workflow.stalled":
+    case "handler.emitted":
       return {}
     case "workflow.started":
       return { status: "running" }
@@ -299,6 +305,15 @@ const changeFor = (run: Run, event: RunEvent): Change => {
     case "commit.published":
       return { published: event.payload }
 
+    case "handler.attached":
+      return attached(run, event.payload)
+    case "context.enrichment": {
+      const { kind, source } = event.payload
+      return {
+        enrichments: [...run.enrichments.filter((old) => old.kind !== kind || old.source !== source), event.payload]
+      }
+    }
+
     case "hint.emitted":
       return changeSteps(run, [event.payload.persona], () => ({ intention: event.payload.hint }))
     case "hint.approved":
@@ -312,7 +327,7 @@ const changeFor = (run: Run, event: RunEvent): Change => {
   }
 }
 
-export const evolve = (run: Run, event: RunEvent): Run => ({
+const advance = (run: Run, event: RunEvent): Run => ({
   ...run,
   ...changeFor(run, event),
   version: event.version,
@@ -324,6 +339,9 @@ export const evolve = (run: Run, event: RunEvent): Run => ({
       ? [...run.commands, event.causation_id]
       : run.commands
 })
+
+export const evolve = (run: Run, event: RunEvent): Run =>
+  run.handlers.length === 0 ? advance(run, event) : heard(advance(run, event), event)
 
 /** The run that a whole stream describes, or nothing for an empty stream. */
 export const replay = (events: ReadonlyArray<RunEvent>): Run | undefined => {

@@ -11,6 +11,8 @@ export const endOf = (step: StepState): Attempt & { readonly started_at: string 
   started_at: step.started_at ?? ""
 })
 
+export const RESTARTED = "Rick was restarted"
+
 export const interrupted = (step: StepState, reason: string): Fact => ({
   type: "persona.interrupted",
   payload: { ...endOf(step), reason }

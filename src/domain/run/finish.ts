@@ -82,7 +82,7 @@ const completed = (run: Run, step: StepState, result: Completion): ReadonlyArray
   const added = add ? addSteps(run, add, step) : Result.succeed([])
   if (Result.isFailure(added)) return [failed(step, added.failure)]
 
-  const facts: Array<Fact> = [...added.success]
+  const facts: Array<Fact> = [...added.success, ...(result.said ?? [])]
   if (skip) facts.push({ type: "steps.skipped", payload: skip })
   if (published) facts.push({ type: "commit.published", payload: published })
   if (tree !== undefined) {

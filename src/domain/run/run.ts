@@ -1,6 +1,7 @@
 /** The state of a run: what its events add up to. */
 import type { Schema } from "effect"
 import type { Usage } from "../agent/usage.ts"
+import type { Enrichment, Registration } from "../external/registration.ts"
 import type { Hint } from "../review/hint.ts"
 import type { Ledger } from "../review/ledger.ts"
 import type { Judgement } from "../review/verdict.ts"
@@ -106,6 +107,13 @@ export interface Run {
   /** The dispatcher has seen this state, and has started all that it could. */
   readonly dispatched: boolean
   readonly guidance: ReadonlyArray<Guidance>
+  readonly enrichments: ReadonlyArray<Enrichment>
+  /** The external handlers that the run keeps, whether or not they stay connected. */
+  readonly handlers: ReadonlyArray<Registration>
+  /** Events that have triggered one of them, and have no step yet. */
+  readonly due: ReadonlyArray<{ readonly name: string; readonly version: number; readonly depth: number }>
+  /** The round in which each was last triggered. */
+  readonly fired: ReadonlyMap<string | undefined, number>
   /** Outside effects by key. One without a result was begun, and may or may not have happened. */
   readonly effects: ReadonlyMap<string, { readonly result?: Schema.Json }>
   /** Tools that agents were not allowed to use. */

@@ -1,6 +1,7 @@
 /** What follows from a run's state with no one asking: its end, a round of feedback, or a pause. */
+import { externalSteps } from "../external/attach.ts"
 import { shortId } from "../text.ts"
-import { downstream, upstream } from "../workflow/graph.ts"
+import { downstream, lastEditor } from "../workflow/graph.ts"
 import { PUBLISHER } from "../workflow/publishing.ts"
 import { usesAgent } from "./admit.ts"
 import { spentBudget } from "./budget.ts"
@@ -15,11 +16,7 @@ export const targetOf = (run: Run, step: StepState): string | undefined => {
   if (step.feedback_to !== undefined) return step.feedback_to
   if (step.role === "edit") return step.id
   if (step.role !== "commit" && step.uses !== PUBLISHER) return undefined
-  const editors = run.steps.filter(({ role }) => role === "edit")
-  return editors.find(({ id }) => {
-    const earlier = upstream(run.steps, id)
-    return editors.every((other) => other.id === id || earlier.has(other.id))
-  })?.id
+  return lastEditor(run.steps)
 }
 
 const pause = (kind: PauseKind, reason: string): Fact => ({ type: "workflow.paused", payload: { kind, reason } })
@@ -86,6 +83,8 @@ export const settle = (run: Run): ReadonlyArray<Fact> => {
   if (isOver(run)) return []
   const failed = run.steps.find((step) => step.status === "failed")
   if (failed) return failRun(run, `${failed.id} failed: ${failed.summary}`)
+  const added = externalSteps(run)
+  if (added.length > 0) return added
   if (run.steps.every(isDone)) return [{ type: "workflow.completed", payload: {} }]
   if (!isActive(run)) return []
   for (const rule of [waiver, circling, feedback, approval, budget]) {

@@ -15,6 +15,7 @@ const explained = <Key extends string>(
 
 const Step = explained(StepFile.fields, {
   uses: "The handler. Default: the step's name.",
+  external: "The handler connects over gRPC, and the step waits for it.",
   after: "The steps that this one waits for.",
   persona: "Runs a read-only agent with personas/NAME.md. With `uses: developer`, one that edits.",
   run: "A shell command, run like a check.",

@@ -9,6 +9,8 @@ export const Name = Schema.String.check(
 
 export const StepFile = Schema.Struct({
   uses: Schema.optionalKey(Name),
+  /** The handler connects over gRPC, and the step waits for it. */
+  external: Schema.optionalKey(Schema.Boolean),
   after: Schema.optionalKey(Schema.ArrayEnsure(Schema.String)),
   persona: Schema.optionalKey(Name),
   run: Schema.optionalKey(Schema.String.check(Schema.isPattern(/\S/, { expected: "a command" }))),
@@ -43,6 +45,12 @@ export const Step = Schema.Struct({
   /** Set on the steps that run an agent, and only on those. */
   persona: Schema.optional(Schema.String),
   run: Schema.optional(Schema.String),
+  /** The name of the external handler that does the work. */
+  external: Schema.optional(Schema.String),
+  /** For a before-hook, the step that waits for it. */
+  gates: Schema.optional(Schema.String),
+  /** For a step that an event triggered, that event's version. */
+  trigger: Schema.optional(Schema.Int),
   feedback_to: Schema.optional(Schema.String),
   optional: Schema.Boolean,
   approve: Schema.Boolean,

@@ -28,6 +28,15 @@ export const downstream = (steps: Steps, ids: Iterable<string>): ReadonlySet<str
   return reach(ids, (each) => edges.get(each)?.map((edge) => edge.to) ?? [])
 }
 
+/** The editor that comes after all the others. */
+export const lastEditor = (steps: Steps): string | undefined => {
+  const editors = steps.filter(({ role }) => role === "edit")
+  return editors.find(({ id }) => {
+    const earlier = upstream(steps, id)
+    return editors.every((other) => other.id === id || earlier.has(other.id))
+  })?.id
+}
+
 const touchesTree = (step: Step): boolean => step.role === "edit" || step.role === "judge"
 
 /** Makes the committer wait for every step that does not come after it, so that no graph can commit around one. */

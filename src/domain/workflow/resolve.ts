@@ -14,6 +14,8 @@ export interface Traits {
   readonly hint?: unknown
   /** A handler that must come earlier in the graph. */
   readonly needs?: string | undefined
+  /** It is connected from outside this process. */
+  readonly external?: boolean | undefined
 }
 
 export type KnownHandlers = ReadonlyMap<string, Traits>
@@ -22,9 +24,13 @@ export type KnownHandlers = ReadonlyMap<string, Traits>
 export const RUN_HANDLER = "run"
 export const PERSONA_HANDLER = "persona"
 
+/** The handler that passes a step on to an external one. */
+export const EXTERNAL_HANDLER = "external"
+export const EXTERNAL: Traits = { external: true, hint: true }
+
 const isName = Schema.is(Name)
 
-const handlerFor = (id: string, file: StepFile, handlers: KnownHandlers): string => {
+export const handlerFor = (id: string, file: StepFile, handlers: KnownHandlers): string => {
   if (file.uses !== undefined) return file.uses
   if (file.run !== undefined) return RUN_HANDLER
   return file.persona !== undefined && handlers.get(id)?.persona === undefined ? PERSONA_HANDLER : id
@@ -34,12 +40,19 @@ export const resolveStep = (id: string, file: StepFile, handlers: KnownHandlers)
   const refuse = (why: string): Result.Result<never, Problem> =>
     Result.fail({ step: id, message: `Step "${id}" ${why}` })
   const uses = handlerFor(id, file, handlers)
-  const traits = handlers.get(uses)
+  const traits = handlers.get(uses) ?? (file.external ? EXTERNAL : undefined)
   if (!isName(id)) return refuse("needs a name of letters, digits, - and _ that starts with a letter.")
   if (traits === undefined) {
-    const hint = suggest(uses, [...handlers.keys()])
-    return refuse(`has no handler named "${uses}". ${hint} A step of your own needs \`persona\` or \`run\`.`)
+    const hint = suggest(
+      uses,
+      [...handlers.keys()].filter((name) => name !== EXTERNAL_HANDLER)
+    )
+    return refuse(
+      `has no handler named "${uses}". ${hint} A step of your own needs \`persona\` or \`run\`, or \`external: true\`.`
+    )
   }
+  if (uses === EXTERNAL_HANDLER) return refuse("must name its handler. Set `uses` to that name, with `external: true`.")
+  if (file.external && !traits.external) return refuse(`uses the built-in "${uses}". Remove its \`external\`.`)
   if (file.persona !== undefined && traits.persona === undefined) return refuse("runs no agent. Remove its `persona`.")
   if (file.run !== undefined && uses !== RUN_HANDLER) return refuse("has both `run` and `uses`. Remove one.")
   if (file.run === undefined && uses === RUN_HANDLER) return refuse("needs a command. Add `run`.")
@@ -49,7 +62,7 @@ export const resolveStep = (id: string, file: StepFile, handlers: KnownHandlers)
   }
   return Result.succeed({
     id,
-    uses,
+    ...(traits.external ? { uses: EXTERNAL_HANDLER, external: uses } : { uses }),
     role: traits.role ?? (file.feedback_to === undefined ? "plain" : "judge"),
     after: [...new Set(file.after)],
     persona: file.persona ?? traits.persona,

@@ -8,7 +8,8 @@ import { Cause, Effect, Fiber, FiberMap, Latch, Layer, Queue, Schedule } from "e
 import type { Refused, StoreFailed } from "../../domain/errors.ts"
 import type { Command } from "../../domain/run/commands.ts"
 import { current } from "../../domain/run/decide.ts"
-import { attemptOf } from "../../domain/run/facts.ts"
+import type { RunEvent } from "../../domain/run/events.ts"
+import { attemptOf, RESTARTED } from "../../domain/run/facts.ts"
 import { nextDeadline } from "../../domain/run/ready.ts"
 import { isActive, isOver, type Run, type StepState, stepsThatAre } from "../../domain/run/run.ts"
 import { Catalog } from "../../services/run/Catalog.ts"
@@ -42,6 +43,9 @@ const LONGEST_SLEEP_MS = 60_000
 
 const retryForever = Schedule.min([Schedule.exponential("100 millis"), Schedule.spaced("10 seconds")])
 
+/** Any event can trigger an external handler, even a start, after which its turn has nothing left to start it with. */
+const makesWork = ({ source, type }: RunEvent): boolean => source === "operator" || type === "steps.added"
+
 const make = Effect.gen(function* () {
   const engine = { workflows: yield* Workflows, store: yield* EventStore, catalog: yield* Catalog }
   const handlers = yield* Handlers
@@ -71,7 +75,7 @@ const make = Effect.gen(function* () {
       .map((step) => ({
         type: "finish",
         of: attemptOf(step),
-        outcome: { type: "interrupted", reason: "Rick was restarted" }
+        outcome: { type: "interrupted", reason: RESTARTED }
       }))
 
   const turn = Effect.fnUntraced(function* (
@@ -132,7 +136,7 @@ const make = Effect.gen(function* () {
   for (const id of yield* engine.store.liveRuns) wake(id)
   yield* Queue.takeAll(published).pipe(
     Effect.map((decisions) => {
-      for (const { events, run } of decisions) if (events[0]?.source === "operator") wake(run.id)
+      for (const { events, run } of decisions) if (events.some(makesWork)) wake(run.id)
     }),
     Effect.forever({ disableYield: true }),
     Effect.forkScoped

@@ -1,13 +1,16 @@
 /** Workflows from YAML files and personas from Markdown files, read when they are asked for. */
 import { Effect, Layer, Result } from "effect"
+import { mkdirSync, renameSync, writeFileSync } from "node:fs"
 import { basename, extname, join } from "node:path"
 import type { CatalogEntry } from "../../domain/api/runs.ts"
 import { Refused } from "../../domain/errors.ts"
 import { decodeYaml } from "../../domain/settings/yaml.ts"
 import { suggest } from "../../domain/text.ts"
 import { type Workflow, WorkflowFile } from "../../domain/workflow/definition.ts"
-import { resolveWorkflow } from "../../domain/workflow/resolve.ts"
+import { JOB_DAG, WORKSPACE_DAG } from "../../domain/workflow/jobs.ts"
+import { EXTERNAL, type KnownHandlers, resolveWorkflow } from "../../domain/workflow/resolve.ts"
 import { Catalog } from "../../services/run/Catalog.ts"
+import { ExternalHandlers } from "../../services/run/ExternalHandlers.ts"
 import { Handlers } from "../../services/run/Handlers.ts"
 import { Environment } from "../../services/system/Environment.ts"
 import { listUserFiles, readUserFile } from "../system/userFiles.ts"
@@ -20,7 +23,12 @@ interface Loaded {
 
 const make = Effect.fnUntraced(function* (given: ReadonlyArray<WorkflowFile>) {
   const handlers = yield* Handlers
-  const { configDir, packageDir } = yield* Environment
+  const externals = yield* ExternalHandlers
+  const { configDir, home, packageDir } = yield* Environment
+  const registered = join(home, "registered-workflows")
+
+  const present = (): KnownHandlers =>
+    new Map([...externals.connected().map(({ name }) => [name, EXTERNAL] as const), ...handlers])
 
   /** Most specific first. */
   const directories = (project: string | undefined, kind: string): ReadonlyArray<string> =>
@@ -44,7 +52,7 @@ const make = Effect.fnUntraced(function* (given: ReadonlyArray<WorkflowFile>) {
   const parse = Effect.fnUntraced(function* (file: string, text: string, project: string | undefined) {
     const { refuse, value } = yield* Effect.fromResult(decodeYaml(WorkflowFile, file, text))
     const workflow = yield* Effect.fromResult(
-      Result.mapError(resolveWorkflow(value, handlers), ({ message, step }) => refuse(["steps", step ?? ""], message))
+      Result.mapError(resolveWorkflow(value, present()), ({ message, step }) => refuse(["steps", step ?? ""], message))
     )
     for (const step of workflow.steps) {
       if (step.persona === undefined) continue
@@ -88,7 +96,7 @@ const make = Effect.fnUntraced(function* (given: ReadonlyArray<WorkflowFile>) {
   }))
 
   const loadAll = Effect.fnUntraced(function* (project: string | undefined) {
-    const onDisk = yield* Effect.forEach(directories(project, "workflows"), (directory) =>
+    const onDisk = yield* Effect.forEach([...directories(project, "workflows"), registered], (directory) =>
       loadDirectory(directory, project)
     )
     return [...inMemory, ...onDisk.flat()].filter(
@@ -102,7 +110,27 @@ const make = Effect.fnUntraced(function* (given: ReadonlyArray<WorkflowFile>) {
       onFailure: ({ message }) => ({ id, file, description: "", error: message })
     })
 
+  const register = Effect.fnUntraced(function* (definition: WorkflowFile) {
+    const { id } = definition
+    const file = join(registered, `${id}.yaml`)
+    const taken = (yield* loadAll(undefined)).some((each) => each.id === id && each.file !== file)
+    if (taken || id === JOB_DAG || id === WORKSPACE_DAG)
+      return yield* new Refused({ message: `"${id}" is a built-in workflow, or one in a file. Choose another id.` })
+    const text = `${JSON.stringify(definition, null, 2)}\n`
+    const workflow = yield* parse(id, text, undefined)
+    yield* Effect.try({
+      try: () => {
+        mkdirSync(registered, { recursive: true })
+        writeFileSync(`${file}.new`, text, { flush: true })
+        renameSync(`${file}.new`, file)
+      },
+      catch: (cause) => new Refused({ message: `Cannot write ${file} (${cause}). Mend that, and register it again.` })
+    })
+    return workflow
+  })
+
   return Catalog.of({
+    register,
     list: (project) =>
       Effect.map(loadAll(project), (all) => all.map(toEntry).toSorted((a, b) => a.id.localeCompare(b.id))),
     workflow: Effect.fnUntraced(function* (id, project) {
@@ -124,4 +152,4 @@ const make = Effect.fnUntraced(function* (given: ReadonlyArray<WorkflowFile>) {
 /** `workflows` are defined in code, and outrank every file. */
 export const layer = (
   workflows: ReadonlyArray<WorkflowFile> = []
-): Layer.Layer<Catalog, never, Handlers | Environment> => Layer.effect(Catalog, make(workflows))
+): Layer.Layer<Catalog, never, Handlers | ExternalHandlers | Environment> => Layer.effect(Catalog, make(workflows))

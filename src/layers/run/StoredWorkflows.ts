@@ -3,6 +3,7 @@ import { Clock, Effect, Layer, Queue, Result } from "effect"
 import { randomUUID } from "node:crypto"
 import { redact } from "../../domain/capture/redact.ts"
 import { Refused, type RickError, StoreFailed } from "../../domain/errors.ts"
+import { unattached } from "../../domain/external/attach.ts"
 import type { Command, Control } from "../../domain/run/commands.ts"
 import { canPublish } from "../../domain/run/control.ts"
 import { decide, type Decision, request } from "../../domain/run/decide.ts"
@@ -15,6 +16,7 @@ import { canRetry, isActive, isOver, isWaiting, type Run } from "../../domain/ru
 import { type RunStatus, statusOf } from "../../domain/run/status.ts"
 import { EventBus } from "../../services/run/EventBus.ts"
 import { type Conflict, EventStore } from "../../services/run/EventStore.ts"
+import { ExternalHandlers } from "../../services/run/ExternalHandlers.ts"
 import { Planner } from "../../services/run/Planner.ts"
 import { type Transaction, Workflows } from "../../services/run/Workflows.ts"
 import { keyedLock } from "../system/keyedLock.ts"
@@ -33,6 +35,7 @@ const make = Effect.gen(function* () {
   const store = yield* EventStore
   const bus = yield* EventBus
   const planner = yield* Planner
+  const externals = yield* ExternalHandlers
   const live = new Map<string, Run>()
   const lock = keyedLock()
 
@@ -65,10 +68,20 @@ const make = Effect.gen(function* () {
       )
     )
 
+  /** Comes before every change, so that nothing is decided without the handlers that are connected by then. */
+  const attach = (run: Run, now: string): Decision => {
+    const handlers = unattached(run, externals.connected())
+    return handlers.length === 0
+      ? { events: [], run }
+      : Result.getOrThrow(decide(run, { type: "attach", handlers }, { id: randomUUID(), source: "system", now }))
+  }
+
   const attempt = Effect.fnUntraced(function* (id: string, { commands, source, texts, ...given }: Transaction) {
-    let run = yield* get(id)
+    const found = yield* get(id)
     const cause = { id: given.id ?? randomUUID(), source, now: yield* isoNow }
-    const events: Array<RunEvent> = []
+    const first = attach(found, cause.now)
+    const events: Array<RunEvent> = [...first.events]
+    let { run } = first
     for (const each of commands) {
       const decision = decide(run, redactCommand(typeof each === "function" ? each(run, cause.now) : each), cause)
       if (Result.isFailure(decision)) return yield* decision.failure
@@ -100,7 +113,9 @@ const make = Effect.gen(function* () {
     const existing = yield* earlier
     if (existing) return existing
 
-    const decision = request(id, yield* plan, { id, source: "operator", now: yield* isoNow })
+    const requested = request(id, yield* plan, { id, source: "operator", now: yield* isoNow })
+    const { events, run } = attach(requested.run, requested.run.created_at)
+    const decision = { events: [...requested.events, ...events], run }
     const lost = yield* commit(decision).pipe(Effect.catchTag("Conflict", () => earlier))
     return lost ?? statusOf(decision.run)
   })
@@ -146,4 +161,7 @@ const make = Effect.gen(function* () {
   return Workflows.of({ start: (asked, id) => begin(planner.plan(asked), id, asked.key), control, wait, get, transact })
 })
 
-export const layer: Layer.Layer<Workflows, never, EventStore | EventBus | Planner> = Layer.effect(Workflows, make)
+export const layer: Layer.Layer<Workflows, never, EventStore | EventBus | ExternalHandlers | Planner> = Layer.effect(
+  Workflows,
+  make
+)

@@ -56,7 +56,7 @@ export const stepContext = (
   const inputs: StepContext["inputs"] = Effect.suspend(() => {
     const earlier = upstream(run.steps, step.id)
     return Effect.forEach(
-      run.steps.filter((each) => earlier.has(each.id) && each.status === "passed"),
+      run.steps.filter((each) => (earlier.has(each.id) || step.trigger !== undefined) && each.status === "passed"),
       (each) =>
         Effect.map(
           store.texts(run.id, { step: each.id, attempt: each.attempt, kind: "output" }, { limit: 1 }),
@@ -76,9 +76,9 @@ export const stepContext = (
         : Effect.succeed(pinned)
     }),
     inputs,
-    progress: ({ doing, usage }) =>
+    progress: ({ doing, usage, waits }) =>
       Effect.map(Clock.currentTimeMillis, (at) =>
-        onActivity({ at, ...(doing && { doing: headline(redact(doing), 200) }), ...(usage && { usage }) })
+        onActivity({ at, waits, ...(doing && { doing: headline(redact(doing), 200) }), ...(usage && { usage }) })
       ),
     // The text is queued at once, in order. Only the wait for the disk is left to the background.
     log: (text, kind = "log") =>

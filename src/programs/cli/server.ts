@@ -2,7 +2,7 @@
 import { Effect } from "effect"
 import { Argument, Command, Flag } from "effect/cli"
 import { join, resolve } from "node:path"
-import { type Address, DEFAULT_ADDRESS, parseAddress } from "../../domain/api/server.ts"
+import { type Address, DEFAULT_ADDRESS, defaultGrpcAddress, parseAddress } from "../../domain/api/server.ts"
 import type { Refused } from "../../domain/errors.ts"
 import { Daemon } from "../../services/system/Daemon.ts"
 import { Environment } from "../../services/system/Environment.ts"
@@ -10,6 +10,7 @@ import { callerIn, option, report, toggle } from "./root.ts"
 
 export interface ServerOptions {
   readonly address: Address
+  readonly grpc: Address
   readonly db: string | undefined
   readonly backend: string | undefined
   readonly onDemand: boolean
@@ -17,6 +18,7 @@ export interface ServerOptions {
 
 const serveFlags = {
   addr: option("addr", "HOST:PORT", "Where to listen. Port 0 picks a free one (default: 127.0.0.1:58077)"),
+  grpcAddr: option("grpc-addr", "HOST:PORT", "Where external handlers connect (default: 127.0.0.1:59077)"),
   db: option("db", "PATH", "The event store (default: rick.db under RICK_HOME)"),
   backend: option("backend", "NAME", "The backend for runs and projects that name none"),
   onDemand: toggle("on-demand", "Move to a free port if need be, and exit when idle").pipe(Flag.withHidden)
@@ -25,11 +27,15 @@ const serveFlags = {
 export const serve = <E, R>(
   start: (options: ServerOptions) => Effect.Effect<void, E, R>
 ): Command.Command<"serve", Command.Command.Config.Infer<typeof serveFlags>, {}, E | Refused, R> =>
-  Command.make("serve", serveFlags, ({ addr, ...rest }) =>
-    Effect.flatMap(
-      addr === undefined ? Effect.succeed(DEFAULT_ADDRESS) : Effect.fromResult(parseAddress(addr)),
-      (address) => start({ address, ...rest })
-    )
+  Command.make(
+    "serve",
+    serveFlags,
+    Effect.fnUntraced(function* ({ addr, grpcAddr, ...rest }) {
+      const address = addr === undefined ? DEFAULT_ADDRESS : yield* Effect.fromResult(parseAddress(addr))
+      const grpc =
+        grpcAddr === undefined ? defaultGrpcAddress(address) : yield* Effect.fromResult(parseAddress(grpcAddr))
+      yield* start({ address, grpc, ...rest })
+    })
   ).pipe(Command.withDescription("Run the server in the foreground. Other commands start one when they need it"))
 
 export const stop = Command.make("stop", {}, () =>

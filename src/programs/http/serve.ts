@@ -2,15 +2,18 @@
 import { Clock, Duration, Effect, Latch, type Scope, Stream } from "effect"
 import { HttpServer } from "effect/http"
 import { hostname } from "node:os"
-import { type Health, type ServerInfo, urlOf } from "../../domain/api/server.ts"
+import { type Address, authorityOf, type Health, type ServerInfo, urlOf } from "../../domain/api/server.ts"
 import { ServerUnavailable } from "../../domain/errors.ts"
 import { hasTriggers } from "../../domain/settings/triggers.ts"
 import type { MemoryApi } from "../../services/memory/MemoryApi.ts"
 import { Dispatcher } from "../../services/run/Dispatcher.ts"
+import { ExternalHandlers } from "../../services/run/ExternalHandlers.ts"
 import { Api, type Operations } from "../../services/system/Api.ts"
 import { Environment } from "../../services/system/Environment.ts"
 import { ServerFiles } from "../../services/system/ServerFiles.ts"
 import { Settings } from "../../services/system/Settings.ts"
+import { listenGrpc } from "../grpc/listen.ts"
+import type { GrpcServices } from "../grpc/session.ts"
 import type { ToolOptions } from "../tools/toolkit.ts"
 import { routes } from "./routes.ts"
 
@@ -31,6 +34,7 @@ export const untilIdle = Effect.fnUntraced(function* (isIdle: Effect.Effect<bool
 
 export interface ServeOptions<R> {
   readonly host: string
+  readonly grpc: Address
   readonly onDemand: boolean
   readonly tools: ToolOptions
   onListening(info: ServerInfo): Effect.Effect<void, never, R>
@@ -39,15 +43,17 @@ export interface ServeOptions<R> {
 export const serve = Effect.fnUntraced(function* <R>({
   tools,
   host,
+  grpc,
   onDemand,
   onListening
 }: ServeOptions<R>): Effect.fn.Return<
   void,
   ServerUnavailable,
-  Api | MemoryApi | Dispatcher | Environment | ServerFiles | Settings | HttpServer.HttpServer | Scope.Scope | R
+  GrpcServices | MemoryApi | Dispatcher | Environment | ServerFiles | Settings | HttpServer.HttpServer | Scope.Scope | R
 > {
   const server = yield* HttpServer.HttpServer
   const dispatcher = yield* Dispatcher
+  const externals = yield* ExternalHandlers
   const files = yield* ServerFiles
   const { version } = yield* Environment
   const operations = yield* Api
@@ -61,12 +67,15 @@ export const serve = Effect.fnUntraced(function* <R>({
     watch: (payload) => Stream.interruptWhen(operations.watch(payload), drained.await),
     tail: (payload) => Stream.interruptWhen(operations.tail(payload), Effect.andThen(drained.await, stopped))
   }
+  const token = yield* files.token
+  const hostNames = [host, grpc.host, hostname()].map((name) => name.toLowerCase())
+  const grpcPort = yield* listenGrpc(grpc, onDemand, { token, hostNames, caller: tools.caller })
   yield* server.serve(
     yield* routes({
       api,
       tools,
-      token: yield* files.token,
-      hostNames: [host.toLowerCase(), hostname().toLowerCase()],
+      token,
+      hostNames,
       health: Effect.map(dispatcher.isIdle, (idle) => ({ status, pid: process.pid, version, idle })),
       onClient: Effect.map(Clock.currentTimeMillis, (now) => void (lastClientAt = now))
     })
@@ -80,10 +89,19 @@ export const serve = Effect.fnUntraced(function* <R>({
   )
 
   const port = "port" in server.address ? server.address.port : 0
-  const info = { url: urlOf({ host, port }), grpc: null, pid: process.pid, version }
+  const info = {
+    url: urlOf({ host, port }),
+    grpc: authorityOf({ host: grpc.host, port: grpcPort }),
+    pid: process.pid,
+    version
+  }
   yield* files.announce(info)
   yield* onListening(info)
   const isPolling = Effect.orElseSucceed(Effect.map((yield* Settings).triggers, hasTriggers), () => false)
-  const isIdle = Effect.zipWith(dispatcher.isIdle, isPolling, (idle, polling) => idle && !polling)
+  const isIdle = Effect.zipWith(
+    dispatcher.isIdle,
+    isPolling,
+    (idle, polling) => idle && !polling && externals.connected().length === 0
+  )
   yield* onDemand ? untilIdle(isIdle, () => lastClientAt) : Effect.never
 })

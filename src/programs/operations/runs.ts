@@ -69,7 +69,11 @@ const make = Effect.gen(function* () {
       status.status === "queued"
         ? dispatcher.whyQueued(status.workflow_id, new Date(clock.currentTimeMillisUnsafe()).toISOString())
         : undefined
-    return { ...status, waiting_on: held ?? status.waiting_on, steps: status.steps.map(show) }
+    const awaited = status.steps.flatMap(({ id }) => {
+      const { doing, waits } = (status.status === "running" && dispatcher.activity(status.workflow_id, id)) || {}
+      return waits ? [doing] : []
+    })
+    return { ...status, waiting_on: held ?? (awaited.join("; ") || status.waiting_on), steps: status.steps.map(show) }
   }
 
   const status = Effect.fnUntraced(function* (prefix: string): Effect.fn.Return<RunStatus, Refused | StoreFailed> {

@@ -4,6 +4,7 @@ import { qualityGate, run } from "./checks.ts"
 import { committer } from "./committer.ts"
 import { contextSnapshot } from "./contextSnapshot.ts"
 import { developer } from "./developer.ts"
+import { external } from "./external.ts"
 import { job } from "./job.ts"
 import { persona, qa, reviewer } from "./judge.ts"
 import { confluenceHandlers } from "./confluence/handlers.ts"
@@ -26,6 +27,7 @@ export const builtInHandlers: ReadonlyArray<Handler<StepServices>> = [
   persona,
   qualityGate,
   run,
+  external,
   committer,
   publisher,
   jiraContext,

@@ -64,16 +64,17 @@ const verdictFrom = Effect.fnUntraced(function* (
   })
 })
 
-const judge = Effect.fnUntraced(function* (context: StepContext): Effect.fn.Return<StepResult, StepError, Services> {
-  if (context.run.workspace === undefined) return yield* verdictFrom(context)
-  const site = yield* workplaceOf(context)
+/** Ties a verdict to the run's tree: the workspace must hold that tree `before` the judgement, and after it. */
+export const onRunsTree = Effect.fnUntraced(function* <R>(
+  context: StepContext,
+  site: Workplace,
+  before: string,
+  judgement: Effect.Effect<StepResult, StepError, R>
+): Effect.fn.Return<StepResult, StepError, R | Workspaces | Git> {
   const workspaces = yield* Workspaces
-  const [before, change] = yield* Effect.all([workspaces.snapshot(site), changeIn(site, context.step.judged)], {
-    concurrency: 2
-  })
   if (before !== site.tree) return { tree: yield* workspaces.checkpoint(site, context.step) }
 
-  const result = yield* verdictFrom(context, change)
+  const result = yield* judgement
   const after = yield* workspaces.snapshot(site)
   if (after === site.tree) return { ...result, tree: after }
   const files = yield* (yield* Git)(site.repo.git_dir, ["diff-tree", "-r", "--name-only", site.tree, after])
@@ -82,6 +83,16 @@ const judge = Effect.fnUntraced(function* (context: StepContext): Effect.fn.Retu
       `Files changed during this read-only step (${files.split("\n").slice(0, 10).join(", ")}), so its verdict does not count. ` +
       `Undo that in ${site.workspace}, or leave it to be judged as part of the change.`
   })
+})
+
+const judge = Effect.fnUntraced(function* (context: StepContext): Effect.fn.Return<StepResult, StepError, Services> {
+  if (context.run.workspace === undefined) return yield* verdictFrom(context)
+  const site = yield* workplaceOf(context)
+  const workspaces = yield* Workspaces
+  const [before, change] = yield* Effect.all([workspaces.snapshot(site), changeIn(site, context.step.judged)], {
+    concurrency: 2
+  })
+  return yield* onRunsTree(context, site, before, verdictFrom(context, change))
 })
 
 const judging = (name: string): Handler<Services> => ({

@@ -1,6 +1,7 @@
 /** What the built-in handlers may use. */
 import type { FileSystem } from "effect"
 import type { EventStore } from "../../services/run/EventStore.ts"
+import type { ExternalHandlers } from "../../services/run/ExternalHandlers.ts"
 import type { Confluence } from "../../services/tracker/Confluence.ts"
 import type { GitHub } from "../../services/tracker/GitHub.ts"
 import type { Jira } from "../../services/tracker/Jira.ts"
@@ -18,6 +19,7 @@ export type StepServices =
   | Sandbox
   | FileSystem.FileSystem
   | EventStore
+  | ExternalHandlers
   | Jira
   | Confluence
   | GitHub

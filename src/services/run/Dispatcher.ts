@@ -6,6 +6,8 @@ export interface Activity {
   /** When it last reported, in milliseconds since the epoch. */
   readonly at?: number | undefined
   readonly doing?: string | undefined
+  /** `doing` says what it waits for. */
+  readonly waits?: boolean | undefined
   /** Spent so far, and not yet recorded. */
   readonly usage?: Usage | undefined
 }

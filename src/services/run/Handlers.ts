@@ -1,6 +1,7 @@
 import { Context, type Effect, Schema, type Scope } from "effect"
 import type { Usage } from "../../domain/agent/usage.ts"
 import type { Refused, SandboxUnavailable, StoreFailed } from "../../domain/errors.ts"
+import type { Said } from "../../domain/external/registration.ts"
 import type { Hint } from "../../domain/review/hint.ts"
 import type { Dispute } from "../../domain/review/ledger.ts"
 import type { Verdict } from "../../domain/review/verdict.ts"
@@ -46,8 +47,8 @@ export interface StepContext {
   readonly persona: Effect.Effect<string, Refused>
   /** What the steps upstream handed on, in the workflow's order. */
   readonly inputs: Effect.Effect<ReadonlyArray<{ readonly step: Step; readonly text: string }>, StoreFailed>
-  /** Shows what the step is doing now, and what it has spent and not yet recorded. */
-  progress(activity: { readonly doing?: string; readonly usage?: Usage }): Effect.Effect<void>
+  /** Shows what the step is doing now, or waiting for, and what it has spent and not yet recorded. */
+  progress(activity: { readonly doing?: string; readonly waits?: boolean; readonly usage?: Usage }): Effect.Effect<void>
   /** Adds to the step's log, without waiting for the disk. */
   log(text: string, kind?: "log" | "prompt"): Effect.Effect<void>
   /** Stores usage, or the agent's conversation id. */
@@ -72,6 +73,8 @@ export interface StepResult {
   readonly rebase?: Rebase | undefined
   /** Later steps that have nothing to do. No judge can be skipped unless the commit is. */
   readonly skip?: Skip | undefined
+  /** Context for later agents, and events for external handlers. */
+  readonly said?: ReadonlyArray<Said> | undefined
   /** New steps, which run after this one and before the steps in `before`. */
   readonly add?:
     | { readonly steps: Readonly<Record<string, StepFile>>; readonly before?: ReadonlyArray<string> }

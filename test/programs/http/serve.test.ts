@@ -53,7 +53,7 @@ it("takes its database and default backend from flags, turns a second start away
   const server = await serve(user, "--db", db, "--backend", "absent")
   expect(user.server()).toEqual({
     url: server.info.url,
-    grpc: null,
+    grpc: expect.stringMatching(/^127\.0\.0\.1:\d+$/),
     pid: server.child.pid,
     version: expect.any(String)
   })

@@ -1,0 +1,90 @@
+/** The message that tells a watcher how a run ended. */
+import { Effect, Record } from "effect"
+import type { StoreFailed } from "../../domain/errors.ts"
+import { replay } from "../../domain/run/evolve.ts"
+import { historyEntry, tokenReport } from "../../domain/run/history.ts"
+import { type Run, type StepState, stepOf } from "../../domain/run/run.ts"
+import { targetOf } from "../../domain/run/settle.ts"
+import { clip } from "../../domain/text.ts"
+import type { EventStore } from "../../services/run/EventStore.ts"
+import type { Outgoing } from "./wire.ts"
+
+const TEXT_BUDGET = 4000
+const LOG_LINES = 1000
+
+const int32 = (count: number): number => Math.max(0, Math.min(Math.round(count), 2 ** 31 - 1))
+
+const hasFailed = ({ status }: StepState): boolean => status === "failed" || status === "rejected"
+
+const resultOf = ({ commit, reason, steps }: Run): string =>
+  reason ?? (commit ? `Committed ${commit.commit} on ${commit.branch}` : (steps.at(-1)?.summary ?? ""))
+
+/** The run as it stood at `version`, since it may have been retried by the time that a slow watcher reads this. */
+export const notification = Effect.fnUntraced(function* (
+  store: EventStore["Service"],
+  id: string,
+  version: number
+): Effect.fn.Return<Outgoing, StoreFailed> {
+  const events = (yield* store.stream(id)).slice(0, version)
+  const run = replay(events)
+  if (run === undefined) return { case: "notification", value: { correlationId: id, status: "unknown" } }
+  const history = events.flatMap((event) => historyEntry(event) ?? [])
+  const timeline = history.flatMap((each) => (each.model === "timeline" ? each.entry : []))
+  const tokens = tokenReport(history.flatMap((each) => (each.model === "tokens" ? each.entry : [])))
+  const [began, ended] = [Date.parse(run.created_at), Date.parse(run.updated_at)]
+
+  const phaseOf = Effect.fnUntraced(function* (step: StepState) {
+    const attempts = timeline.filter(({ persona }) => persona === step.id)
+    const phase = {
+      phase: step.id,
+      status: step.status,
+      iterations: new Set(attempts.map(({ round }) => round)).size,
+      durationMs: BigInt(attempts.reduce((sum, each) => sum + each.duration_ms, 0))
+    }
+    if (!hasFailed(step)) return phase
+    const log = yield* store.texts(id, { step: step.id, attempt: step.attempt, kind: "log" }, { limit: LOG_LINES })
+    const stderr = log.items.map(({ text }) => text).join("\n")
+    return {
+      ...phase,
+      error: step.summary ?? "",
+      failureKind: step.verdict?.verdict === "fail" ? "verdict" : "error",
+      stderr: stderr.slice(-TEXT_BUDGET).toWellFormed()
+    }
+  })
+
+  const verdicts = history.flatMap(({ entry, model }) => {
+    if (model !== "verdicts") return []
+    const judge = stepOf(run, entry.persona)
+    return {
+      phase: (judge && targetOf(run, judge)) ?? entry.persona,
+      sourcePhase: entry.persona,
+      outcome: entry.verdict,
+      summary: clip(entry.summary, TEXT_BUDGET),
+      tree: entry.tree ?? "",
+      issues: entry.findings.map(({ description, file = "", line = 0, severity }) => ({
+        severity,
+        description: clip(description, TEXT_BUDGET),
+        file,
+        line: int32(line)
+      }))
+    }
+  })
+
+  return {
+    case: "notification",
+    value: {
+      correlationId: id,
+      status: run.status,
+      result: resultOf(run),
+      failedPhase: run.status === "failed" ? run.steps.find(hasFailed)?.id : undefined,
+      startedAtMs: BigInt(began),
+      completedAtMs: BigInt(ended),
+      durationMs: BigInt(ended - began),
+      totalTokens: int32(tokens.total.tokens),
+      tokensByPhase: Record.map(tokens.by_step, (total) => int32(total.tokens)),
+      tokensByBackend: Record.map(tokens.by_backend, (total) => int32(total.tokens)),
+      phases: yield* Effect.forEach(run.steps, phaseOf),
+      verdicts
+    }
+  }
+})
