@@ -1,6 +1,6 @@
 // What runs teach and are told, with the engine and memory in this process and a scripted agent.
 import { Effect, Layer, ManagedRuntime, Stream } from "effect"
-import { readFileSync } from "node:fs"
+import { readFileSync, rmSync } from "node:fs"
 import { join } from "node:path"
 import { expect, it, onTestFinished } from "vitest"
 import { engine } from "../../src/app/engine.ts"
@@ -47,7 +47,8 @@ const setUp = async ({ repo, variables, checks = { test: "true" }, briefer } = {
       })
     )
   return {
-    ...{ root, repo, turns, memory },
+    ...{ root, repo, turns, memory, requests },
+    notes: async ({ workflow_id }) => (await wait({ workflow_id })).notes,
     run: async (prompt, more) => wait(await runtime.runPromise(workflows.start({ repo, prompt, ...more }))),
     control: async ({ workflow_id }, control) =>
       wait(await runtime.runPromise(workflows.control(workflow_id, control))),
@@ -121,13 +122,16 @@ it("merges a finding that comes back, and keeps its record through export, impor
   const { lessonsAfter, memory, repo, root, run, turns } = await setUp()
   turns.reviewer = once(objection("The total is not rounded to cents"))
   await run("Total the cart")
-  turns.reviewer = once(objection("Again the total is not rounded to whole cents", "./cart.js"))
+  turns.reviewer = once(objection("Again the total is not rounded to whole cents", "./cart.js:12-14"))
   const second = await run("Discount the cart")
   const third = await run("Empty the cart")
 
   const lessons = await lessonsAfter(third)
   expect(lessons).toMatchObject([
-    { lesson: { taught: { length: 2 }, recurred: [second.workflow_id], helped: [third.workflow_id] } }
+    {
+      files: ["cart.js"],
+      lesson: { taught: { length: 2 }, recurred: [second.workflow_id], helped: [third.workflow_id] }
+    }
   ])
   const project = makeRepo(join(root, "copy"))
   writeFiles(root, { "all.jsonl": (await memory("export")).join("\n") })
@@ -183,7 +187,7 @@ it("learns nothing from a finding that was disputed, and records no session in a
 it("learns from a member's remark, and neither learns from nor briefs a stranger's pull request", async () => {
   const github = await fakeGitHub()
   const shop = github.repo("acme/shop")
-  const { control, lessonsAfter, memory, run, told, turns } = await setUp({
+  const { control, lessonsAfter, memory, requests, run, told, turns } = await setUp({
     repo: shop.clone(),
     variables: github.variables
   })
@@ -199,10 +203,12 @@ it("learns from a member's remark, and neither learns from nor briefs a stranger
   const held = await feedbackOn(shop.pull({ head: "theirs", from: fork, author: "contributor" }), "Remove the backdoor")
   expect((await control(held, { type: "approve" })).status).toBe("completed")
   expect(told("developer")).toBe("")
+  expect(new Set(requests.splice(0).map(({ withoutMemory }) => withoutMemory))).toEqual(new Set([true]))
 
   shop.commit("ours", { "cart.js": "ours\n" })
   const ours = await feedbackOn(shop.pull({ head: "ours", author: "maintainer" }), "Round half to even")
   expect(told("developer")).toContain("Carts expire")
+  expect(requests.some(({ withoutMemory }) => withoutMemory)).toBe(false)
   expect(await lessonsAfter(ours)).toMatchObject([
     { text: expect.stringMatching(/^maintainer wrote: Round half to even\n/), files: ["cart.js"] }
   ])
@@ -217,4 +223,75 @@ it("takes its briefings from a Briefer that replaces the built-in one", async ()
   await memory("init")
   await run("Total the cart")
   expect([told("developer"), told("qa")]).toEqual(["For the developer", "For the qa"])
+})
+
+/** Its first finding is fixed, and it is then cancelled while its developer is logged out. */
+const cancelledAfterFix = async ({ control, run, turns }) => {
+  const verdicts = [objection("The total is not rounded to cents"), objection("A coupon can be used twice")]
+  turns.reviewer = () => verdicts.shift() ?? pass
+  turns.developer = ({ round }) => (round === 3 ? loggedOut : { files: { "cart.js": `${round}\n` }, answer: "Edited" })
+  const cancelled = await control(await run("Total the cart"), { type: "cancel" })
+  turns.developer = undefined
+  return cancelled
+}
+
+it("does not bring back what was forgotten when a run ends again", async () => {
+  const project = await setUp()
+  const { control, lessonsAfter, memory } = project
+  const cancelled = await cancelledAfterFix(project)
+  expect(await lessonsAfter(cancelled)).toMatchObject([{ text: expect.stringContaining("rounded") }])
+  await memory("forget", { ids: [], everything: true })
+
+  expect((await control(cancelled, { type: "retry" })).status).toBe("completed")
+
+  const everything = async () => (await memory("export")).join()
+  await expect.poll(everything, { timeout: 10_000 }).toContain("coupon")
+  expect(await everything()).not.toMatch(/rounded|"kind":"run"/)
+})
+
+it("does not count a retried run's own finding as coming back", async () => {
+  const project = await setUp()
+  const { control, memory, told } = project
+  await control(await cancelledAfterFix(project), { type: "retry", from: "developer" })
+  expect(told("developer")).toContain("rounded")
+
+  const records = async () => (await memory("lessons", { limit: 5 })).map(({ lesson }) => lesson.recurred)
+  await expect.poll(records, { timeout: 10_000 }).toEqual([[], []])
+})
+
+it("keeps apart instructions that differ in a word, and different failures of one check", async () => {
+  const { control, lessonsAfter, run, turns } = await setUp({
+    checks: { test: "! grep --extended-regexp --max-count=1 --no-filename --only-matching 'Error: .*' cart.js" }
+  })
+  const guided = async (content, error) => {
+    turns.developer = once(loggedOut)
+    const paused = await run("Total the cart")
+    turns.developer = ({ round }) => ({ files: { "cart.js": round === 1 ? `Error: ${error}\n` : "good\n" } })
+    return control(paused, { type: "guide", content, resume: true })
+  }
+  await guided("Do round the totals", "negative total")
+  await guided("Do not round the totals", "missing coupon")
+  const lessons = await lessonsAfter(await guided("do not round the totals.", "missing coupon"))
+
+  expect(
+    lessons.map(({ lesson, text }) => `${/^(?:.*Error: )?(.*)/.exec(text)[1]} ${lesson.taught.length}`).toSorted()
+  ).toEqual(["Do not round the totals 2", "Do round the totals 1", "missing coupon 2", "negative total 1"])
+})
+
+it("says that a run's lessons are not stored, until they are", async () => {
+  const { lessonsAfter, notes, repo, run, turns } = await setUp()
+  turns.qa = turns.reviewer = () => {
+    writeFiles(repo, { ".simple-rick/simple-rick.db": "not a database ".repeat(500) })
+    return pass
+  }
+  const ended = await run("Total the cart")
+  await expect
+    .poll(() => notes(ended), { timeout: 10_000 })
+    .toEqual([expect.stringMatching(/without the project's memory.*lessons are not stored/)])
+
+  rmSync(join(repo, ".simple-rick"), { recursive: true })
+  await expect
+    .poll(async () => (await notes(ended)).join(), { timeout: 10_000 })
+    .not.toContain("lessons are not stored")
+  expect(await lessonsAfter(ended)).toEqual([])
 })

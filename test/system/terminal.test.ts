@@ -86,3 +86,10 @@ describe("when no sandbox works", () => {
     expect(existsSync(join(user.home, "started"))).toBe(false)
   })
 })
+
+it("asks which models to use at the first `rick init`, though a run has made the memory", async () => {
+  const user = atTerminal("true")
+  writeFiles(user.root, { "repo/.simple-rick/.gitignore": "*\n", "repo/.simple-rick/runs-only": "" })
+  user.press("rick init --memory-only --agent claude\n")
+  await user.sees("Which models should memory use?")
+})

@@ -41,5 +41,8 @@ export const MEMORY_DIRECTORY = ".simple-rick"
 /** Inside it. Each `*.jsonl` file there holds turns, one per line, and appears whole. Names sort by time. */
 export const SPOOL_DIRECTORY = "spool"
 
+/** A file that marks a memory which a run made, and in which nobody has yet asked for sessions to be recorded. */
+export const RUNS_ONLY = "runs-only"
+
 /** A briefing is wrapped in this tag, so that it is recognised and dropped when it comes back in a prompt. */
 export const BRIEFING_TAG = "rick-memory"

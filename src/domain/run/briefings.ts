@@ -23,3 +23,19 @@ export const briefingsOf = ({ effects }: Run): ReadonlyArray<Briefed> =>
 
 export const memoryProblem = (run: Run): string | undefined =>
   briefingsOf(run).find(({ problem }) => problem !== null)?.problem ?? undefined
+
+/** Holds why the run's lessons could not be stored, or null once they have been. */
+export const UNLEARNED = "unlearned"
+
+export const learningProblem = ({ effects }: Run): string | undefined => {
+  const problem = effects.get(UNLEARNED)?.result
+  return typeof problem === "string" ? problem : undefined
+}
+
+export const memoryNotes = (run: Run): ReadonlyArray<string> => {
+  const unlearned = learningProblem(run)
+  const problem = memoryProblem(run) ?? unlearned
+  if (problem === undefined) return []
+  const more = unlearned === undefined ? "" : " Its lessons are not stored yet: see `rick dead-letters`."
+  return [`The run went on without the project's memory. ${problem}${more}`]
+}

@@ -6,7 +6,7 @@ import { TrackedFinding } from "../review/ledger.ts"
 import { describeFinding } from "../review/verdict.ts"
 import { headline } from "../text.ts"
 import { usesAgent } from "./admit.ts"
-import { memoryProblem } from "./briefings.ts"
+import { memoryNotes } from "./briefings.ts"
 import { needsApproval, unblocked } from "./ready.ts"
 import { isActive, isOver, type Run, type StepState, stepsThatAre } from "./run.ts"
 
@@ -106,7 +106,7 @@ const notesOf = (run: Run): ReadonlyArray<string> => [
   ...[...Map.groupBy(stepsThatAre(run, "skipped"), ({ summary }) => summary)].map(
     ([why, steps]) => `${steps.map(({ id }) => id).join(", ")} ${steps.length === 1 ? "was" : "were"} skipped: ${why}`
   ),
-  ...[memoryProblem(run) ?? []].flat().map((problem) => `The run went on without the project's memory. ${problem}`),
+  ...memoryNotes(run),
   ...denials(run)
 ]
 

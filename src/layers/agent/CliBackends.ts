@@ -94,7 +94,8 @@ const make = Effect.gen(function* () {
         RICK_STEP: request.step,
         RICK_ROUND: String(request.round)
       }
-      const program = { command, env, recall: yield* recallServer(environment.packageDir, project) }
+      const recall = request.withoutMemory ? undefined : yield* recallServer(environment.packageDir, project)
+      const program = { command, env, recall }
       return yield* Effect.catchIf(
         runAgent(processes, cli, program, request, onProgress),
         (failure) => request.conversation !== undefined && cli.forgot?.(failure) === true,

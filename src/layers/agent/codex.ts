@@ -4,7 +4,7 @@ import * as Toml from "effect/encoding/Toml"
 import { rmdir } from "node:fs/promises"
 import { join } from "node:path"
 import { HOST, matching, type Variables } from "../../domain/settings/variables.ts"
-import type { AgentRequest } from "../../services/agent/Backends.ts"
+import { AgentFailed, type AgentRequest } from "../../services/agent/Backends.ts"
 import { MARK } from "../system/marked.ts"
 import type { KnownCli } from "./agentCli.ts"
 import { codexDecoder, Tokens } from "./codexEvents.ts"
@@ -63,13 +63,19 @@ const countedIn = Effect.fnUntraced(function* (
 const serversFor = Effect.fnUntraced(function* (
   env: Variables,
   recall: RecallServer | undefined
-): Effect.fn.Return<string, never, FileSystem.FileSystem> {
-  const own = yield* (yield* FileSystem.FileSystem).readFileString(join(homeIn(env), "config.toml")).pipe(
-    Effect.flatMap((text) => Effect.fromResult(Toml.parse(text))),
-    Effect.map((config) => Object.keys(config.mcp_servers ?? {})),
-    // Codex itself reports a file that is broken.
-    Effect.orElseSucceed(() => [])
+): Effect.fn.Return<string, AgentFailed, FileSystem.FileSystem> {
+  const file = join(homeIn(env), "config.toml")
+  const text = yield* Effect.orElseSucceed((yield* FileSystem.FileSystem).readFileString(file), () => "")
+  // Codex may accept a file that this parser does not. The parser's message could quote a secret.
+  const config = yield* Effect.mapError(
+    Effect.fromResult(Toml.parse(text.includes("mcp_servers") ? text : "")),
+    () =>
+      new AgentFailed({
+        kind: "crash",
+        message: `Rick cannot read ${file} as TOML, and so cannot switch off its MCP servers. Correct it, or point CODEX_HOME at another directory.`
+      })
   )
+  const own = Object.keys(config.mcp_servers ?? {})
   const off = own.filter((name) => name !== RECALL).map((name) => `${JSON.stringify(name)}={enabled=false}`)
   if (recall === undefined) return `mcp_servers={${off.join()}}`
   const fields = Object.entries({

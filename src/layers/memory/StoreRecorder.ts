@@ -4,12 +4,11 @@ import { existsSync } from "node:fs"
 import { join } from "node:path"
 import { cleanTurn } from "../../domain/capture/clean.ts"
 import { redact } from "../../domain/capture/redact.ts"
-import { SPOOL_DIRECTORY } from "../../domain/capture/turn.ts"
+import { RUNS_ONLY, SPOOL_DIRECTORY } from "../../domain/capture/turn.ts"
 import { StoreFailed } from "../../domain/errors.ts"
 import { toChunk } from "../../domain/memory/classify.ts"
 import { TurnSchema } from "../../domain/memory/records.ts"
 import { MemoryStore } from "../../services/memory/MemoryStore.ts"
-import { RUNS_ONLY } from "../../services/memory/Project.ts"
 import { Recorder } from "../../services/memory/Recorder.ts"
 
 const FILES_AT_ONCE = 200

@@ -1,14 +1,18 @@
 /** Tells a project's memory how each run ended, and what it taught. */
 import { Effect } from "effect"
+import { redact } from "../../domain/capture/redact.ts"
 import type { RickError } from "../../domain/errors.ts"
 import { reportOf } from "../../domain/memory/lessons/fromRun.ts"
+import { learningProblem, UNLEARNED } from "../../domain/run/briefings.ts"
 import type { RunEvent } from "../../domain/run/events.ts"
 import { replay } from "../../domain/run/evolve.ts"
 import type { Run, StepState } from "../../domain/run/run.ts"
+import { headline } from "../../domain/text.ts"
 import { blobsAt } from "../../services/memory/anchors.ts"
 import { MemoryApi, withMemory } from "../../services/memory/MemoryApi.ts"
 import { EventStore } from "../../services/run/EventStore.ts"
 import type { Subscriber } from "../../services/run/Subscribers.ts"
+import { Workflows } from "../../services/run/Workflows.ts"
 import { Git, type GitFailed } from "../../services/workspace/Git.ts"
 
 type Services = EventStore | Git | MemoryApi
@@ -64,10 +68,27 @@ const learnFrom = Effect.fnUntraced(function* ({ correlation_id: id, version }: 
   yield* withMemory((memory) => memory.learn({ project: repo.path, report: { ...report, anchors } }))
 })
 
-export const learning = (memory: MemoryApi["Service"]): Subscriber<EventStore | Git> => ({
+/** Puts in the run's status why its lessons are not stored, or takes that out. */
+const note = Effect.fnUntraced(function* (id: string, problem: string | undefined): Result<void, Workflows> {
+  const workflows = yield* Workflows
+  const run = yield* workflows.get(id)
+  if (learningProblem(run) === problem) return
+  const of = { persona: NAME, round: run.round, attempt: 0 }
+  yield* workflows.transact(id, {
+    source: "system",
+    commands: [{ type: "note", of, note: { type: "effect", key: UNLEARNED, result: problem ?? null } }]
+  })
+})
+
+export const learning = (memory: MemoryApi["Service"]): Subscriber<EventStore | Git | Workflows> => ({
   name: NAME,
   types: ENDINGS,
-  handle: (event) => Effect.provideService(learnFrom(event), MemoryApi, memory)
+  handle: (event) =>
+    learnFrom(event).pipe(
+      Effect.provideService(MemoryApi, memory),
+      Effect.tapError(({ message }) => note(event.correlation_id, headline(redact(message), 500))),
+      Effect.andThen(note(event.correlation_id, undefined))
+    )
 })
 
 /** Does for one repository what the subscriber has not got to yet, so that a run sees the lessons of one that has just ended. */

@@ -1,7 +1,7 @@
 /** Finds the project that a directory belongs to by reading git's files, which is far quicker than starting git. */
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs"
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path"
-import { MEMORY_DIRECTORY } from "../../domain/capture/turn.ts"
+import { MEMORY_DIRECTORY, RUNS_ONLY } from "../../domain/capture/turn.ts"
 
 export interface Project {
   /** The root of the worktree that holds the directory. */
@@ -16,6 +16,10 @@ const read = (path: string): string =>
   existsSync(path) && statSync(path).isFile() ? readFileSync(path, "utf8").trim() : ""
 
 export const hasMemory = (root: string): boolean => existsSync(join(root, MEMORY_DIRECTORY))
+
+/** It has a memory, and not only because a run made one. */
+export const isSetUp = (root: string): boolean =>
+  hasMemory(root) && !existsSync(join(root, MEMORY_DIRECTORY, RUNS_ONLY))
 
 const nearest = (directory: string, isIt: (directory: string) => boolean): string | undefined =>
   isIt(directory) ? directory : dirname(directory) === directory ? undefined : nearest(dirname(directory), isIt)

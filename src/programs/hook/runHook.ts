@@ -6,7 +6,7 @@ import { cleanTurn } from "../../domain/capture/clean.ts"
 import { HOOK_EVENTS } from "../../domain/capture/hookEvents.ts"
 import { stringAt } from "../../domain/capture/loose.ts"
 import { printBriefing } from "./briefing.ts"
-import { hasMemory, locateProject, within } from "./project.ts"
+import { hasMemory, isSetUp, locateProject, within } from "./project.ts"
 import { spool } from "./spool.ts"
 
 const TAIL_BYTES = 256 * 1024
@@ -45,7 +45,7 @@ const handle = async (name: string | undefined, main: string): Promise<void> => 
     within(checkout, resolve(realpathSync.native(cwd), relative(cwd, resolve(cwd, path))))
   const raw = toTurn(activity, { agent, conversation, at, branch, commit, fileOf })
   const turn = raw && cleanTurn(raw)
-  if (turn !== undefined && !isEmptyMessage(turn)) spool(root, turn)
+  if (turn !== undefined && !isEmptyMessage(turn) && isSetUp(root)) spool(root, turn)
   if (activity.kind === "start") await printBriefing(main, cwd)
 }
 

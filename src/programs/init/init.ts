@@ -12,7 +12,7 @@ import { harmless } from "../cli/format.ts"
 import type { InitOptions } from "../cli/init.ts"
 import { importFile } from "../cli/memory.ts"
 import { Exit, root as rootCommand } from "../cli/root.ts"
-import { hasMemory, locateProject } from "../hook/project.ts"
+import { isSetUp, locateProject } from "../hook/project.ts"
 import { findTranscripts } from "../memory/transcripts/findTranscripts.ts"
 import { type AgentName, AGENTS, findAgents, register, unregister } from "./agents/register.ts"
 import type { Trial } from "./tryChecks.ts"
@@ -97,7 +97,7 @@ export const init = Effect.fnUntraced(function* <R>(
   }
 
   const agents = named.length > 0 ? named : yield* findAgents
-  const provider = models.provider ?? (canAsk && !hasMemory(root) ? yield* askProvider(agents) : undefined)
+  const provider = models.provider ?? (canAsk && !isSetUp(root) ? yield* askProvider(agents) : undefined)
   const memory = yield* (yield* MemoryApi).open
   const scanned = yield* memory.init({ project: checkout, anywhere: true, ...models, provider })
   yield* say([

@@ -3,8 +3,9 @@ import { Effect } from "effect"
 import { itemOf, type LessonAction, type LessonView } from "../../domain/api/memory.ts"
 import { redact } from "../../domain/capture/redact.ts"
 import { Refused, type StoreFailed } from "../../domain/errors.ts"
+import { idOf } from "../../domain/memory/classify.ts"
 import { isLesson, type LessonChunk } from "../../domain/memory/lessons/choose.ts"
-import { isSamePoint, type Point, type RunReport, type Teaching } from "../../domain/memory/lessons/lesson.ts"
+import { isSamePoint, type Point, repeats, type RunReport, type Teaching } from "../../domain/memory/lessons/lesson.ts"
 import { rank } from "../../domain/memory/rank.ts"
 import { queryTerms } from "../../domain/memory/terms.ts"
 import { headline, shortId } from "../../domain/text.ts"
@@ -23,17 +24,28 @@ const MOST_ANCHORS = 20
 const pointOf = ({ files, text }: LessonChunk): Point => ({ files, text: text.split("\n", 1)[0] ?? "" })
 const including = (runs: ReadonlyArray<string>, run: string): ReadonlyArray<string> => [...new Set([...runs, run])]
 
+const repeatedBy = Effect.fnUntraced(function* (teaching: Teaching): Result<LessonChunk | undefined> {
+  const store = yield* MemoryStore
+  const candidates = yield* store.index.candidates({
+    terms: queryTerms(teaching.text),
+    filter: { kinds: ["lesson"], all: true }
+  })
+  const alike = yield* store.chunks.get(rank(candidates, 1).flatMap(({ seq }, place) => (place < 10 ? [seq] : [])))
+  return alike.filter(isLesson).find((each) => repeats(teaching, pointOf(each)))
+})
+
 /** A repeat joins the lesson that it repeats, even a retired one, and anchors it to the newer code. */
 const keep = Effect.fnUntraced(function* (report: RunReport, teaching: Teaching): Result {
   const store = yield* MemoryStore
   const { at, branch, commit, run, task } = report
   const { files, fix, origin, role, text } = teaching
-  const candidates = yield* store.index.candidates({
-    terms: queryTerms(text),
-    filter: { kinds: ["lesson"], all: true }
-  })
-  const alike = yield* store.chunks.get(rank(candidates, 1).flatMap(({ seq }, place) => (place < 10 ? [seq] : [])))
-  const known = alike.filter(isLesson).find((each) => isSamePoint(pointOf(each), teaching))
+  const key = `lesson:${run}:${text}`
+  // A run that ends again tells everything again, so the mark says which lesson this became.
+  const mark = `taught:${idOf(key)}`
+  const became = yield* store.get(mark)
+  const known = became === undefined ? yield* repeatedBy(teaching) : (yield* store.chunks.get([became])).find(isLesson)
+  if (became !== undefined && known === undefined) return
+  yield* store.set(mark, known?.id ?? idOf(key))
   const earlier = known?.lesson ?? { origin, anchors: [], taught: [], helped: [], recurred: [], pinned: false }
   const anchors = [
     ...report.anchors.filter(({ file }) => files.includes(file)),
@@ -43,7 +55,7 @@ const keep = Effect.fnUntraced(function* (report: RunReport, teaching: Teaching)
   yield* (yield* Recorder).remember([
     {
       ...(known ?? { kind: "lesson", source: "run", text: story, role, weight: WEIGHT }),
-      key: `lesson:${run}:${files.join()}:${text}`,
+      key,
       at,
       branch,
       commit,
@@ -58,7 +70,9 @@ const keep = Effect.fnUntraced(function* (report: RunReport, teaching: Teaching)
 const credit = Effect.fnUntraced(function* ({ anchors, completed, raised, run, shown }: RunReport): Result {
   const { chunks } = yield* MemoryStore
   for (const chunk of (yield* chunks.get([...new Set(shown)])).filter(isLesson)) {
-    const { helped, recurred } = chunk.lesson
+    const { helped, recurred, taught } = chunk.lesson
+    // A run that is retried is shown its own lessons.
+    if (taught[0] === run) continue
     const applied = anchors.some(({ after, before, file }) => after !== before && chunk.files.includes(file))
     const change = raised.some((point) => isSamePoint(point, pointOf(chunk)))
       ? { recurred: including(recurred, run), helped: helped.filter((each) => each !== run) }
@@ -67,7 +81,7 @@ const credit = Effect.fnUntraced(function* ({ anchors, completed, raised, run, s
   }
 })
 
-/** Hearing the same report again changes nothing, and does not bring back what has been forgotten since. */
+/** Hearing the same report again changes nothing, and no later one brings back what has been forgotten. */
 export const learn = Effect.fnUntraced(function* (report: RunReport): Result {
   const store = yield* MemoryStore
   const { anchors, at, branch, commit, outcome, run, task, version } = report
@@ -75,20 +89,23 @@ export const learn = Effect.fnUntraced(function* (report: RunReport): Result {
   const isNews = Effect.map(store.get(mark), (learned) => Number(learned ?? 0) < version)
   const takeIn = Effect.gen(function* () {
     if (!(yield* isNews)) return
-    yield* (yield* Recorder).remember([
-      {
-        key: `run:${run}`,
-        kind: "run",
-        source: "run",
-        text: `${task}\n${outcome}`,
-        summary: `${headline(redact(task), 200)} | ${outcome} (run ${shortId(run)})`,
-        ref: run,
-        files: anchors.map(({ file }) => file).slice(0, MOST_ANCHORS),
-        at,
-        branch,
-        commit
-      }
-    ])
+    const key = `run:${run}`
+    const isForgotten = (yield* store.get(mark)) !== undefined && (yield* store.chunks.get([idOf(key)])).length === 0
+    if (!isForgotten)
+      yield* (yield* Recorder).remember([
+        {
+          key,
+          kind: "run",
+          source: "run",
+          text: `${task}\n${outcome}`,
+          summary: `${headline(redact(task), 200)} | ${outcome} (run ${shortId(run)})`,
+          ref: run,
+          files: anchors.map(({ file }) => file).slice(0, MOST_ANCHORS),
+          at,
+          branch,
+          commit
+        }
+      ])
     yield* credit(report)
     for (const teaching of report.lessons) yield* keep(report, teaching)
     yield* store.set(mark, String(version))

@@ -20,6 +20,8 @@ export interface AgentRequest {
   readonly round: number
   /** The user's checkout, against which a relative command is resolved. */
   readonly project?: string | undefined
+  /** A stranger may read the answer, so the agent gets no tool for the project's memory. */
+  readonly withoutMemory?: boolean | undefined
   readonly settings: RunSettings
 }
 

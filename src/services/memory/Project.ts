@@ -1,9 +1,6 @@
 import { Context } from "effect"
 import type { ProviderChoice } from "../../domain/memory/provider.ts"
 
-/** A file that marks a memory which a run made, and in which nobody has yet asked for sessions to be recorded. */
-export const RUNS_ONLY = "runs-only"
-
 export interface Place {
   /** The main checkout, which all of a repository's worktrees share a memory with. */
   readonly root: string

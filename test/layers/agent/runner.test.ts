@@ -119,6 +119,7 @@ describe("claude", () => {
       ).read("args")
     const memory = { ".simple-rick/.gitignore": "*" }
     expect(await argsIn(memory)).toContain("--recall-only")
+    expect(await argsIn(memory, { withoutMemory: true })).not.toContain("--mcp-config")
     expect(await argsIn({})).not.toContain("--mcp-config")
     expect(await argsIn(memory, { project: undefined })).not.toContain("--mcp-config")
   })
@@ -273,4 +274,11 @@ describe("a stand-in for antigravity", () => {
   ])("tells a failure of the kind %s", async (kind, script) =>
     expect((await ask("antigravity", script)).result).toMatchObject({ kind })
   )
+})
+
+it("does not start Codex with MCP servers that it cannot switch off", async () => {
+  const variables = { CODEX_HOME: writeFiles(scratch(), { "config.toml": '[mcp_servers.own]\ntoken = hunter2"' }) }
+  const { read, result } = await ask("codex", "touch started", { variables })
+  expect(result.message).toMatch(/^(?!.*hunter2).*config.toml as TOML.*Correct it/)
+  expect(() => read("started")).toThrow("ENOENT")
 })

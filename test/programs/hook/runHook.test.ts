@@ -184,3 +184,10 @@ it("has opencode's plugin count a subagent's tools as its parent's, and skip its
   expect(story().toSorted()).toEqual(["end", 'failed command make "boom"', 'prompt "Fix it"', "start"])
   expect(new Set(spooled(repo).map(({ session }) => session))).toEqual(new Set(["opencode:main"]))
 })
+
+it("briefs from a memory that a run made, and records nothing there", () => {
+  const { repo, send } = setUp('console.log("A run completed")')
+  writeFiles(repo, { ".simple-rick/runs-only": "" })
+  expect(send("claude", "SessionStart").stdout).toContain("A run completed")
+  expect(readdirSync(join(repo, ".simple-rick"))).toEqual(["runs-only"])
+})

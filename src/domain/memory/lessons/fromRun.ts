@@ -24,6 +24,10 @@ export interface Evidence {
   readonly analysis: string
 }
 
+/** Judges also give a path in full, or with its lines. */
+const pathIn = ({ workspace }: Run, file: string): string =>
+  file.replace(`${workspace}/`, "").replace(/^\.\/|(:|#L)\d[\dL:-]*$/g, "")
+
 /** The findings of judges that sent work back. What the base commit shares, or the developer disputed, was no mistake. */
 const objections = ({ changedSince, events, run }: Evidence): ReadonlyArray<Teaching & { readonly isFixed: boolean }> =>
   run.findings.flatMap(({ dispute, id, persona, state }) => {
@@ -46,7 +50,7 @@ const objections = ({ changedSince, events, run }: Evidence): ReadonlyArray<Teac
         origin: isCheck ? "check" : "finding",
         role: persona,
         text: isCheck && output.length > 0 ? `${command} ${errorLine(output.join("\n"))}` : description,
-        files: file === undefined ? edited : [file.replace(`${run.workspace}/`, "").replace(/^\.\//, "")],
+        files: file === undefined ? edited : [pathIn(run, file)],
         fix: answer,
         // A check that passes on the same files was flaky.
         isFixed: state === "resolved" && edited.length > 0

@@ -79,12 +79,24 @@ export type StepBriefing = typeof StepBriefing.Type
 const SAME_HERE = 0.6
 const SAME_ANYWHERE = 0.9
 
+/** Every failure of a check begins with its command, which says nothing about the mistake. */
+const termsOf = ({ text }: Point): ReadonlySet<string> =>
+  new Set(queryTerms(essence(text.replace(/^.*?` exited with \d+: (?=\S)/, ""))))
+
 export const isSamePoint = (a: Point, b: Point): boolean => {
-  const [ours, theirs] = [new Set(queryTerms(essence(a.text))), new Set(queryTerms(essence(b.text)))]
+  const [ours, theirs] = [termsOf(a), termsOf(b)]
   const shared = [...ours].filter((term) => theirs.has(term)).length
   const likeness = shared / (ours.size + theirs.size - shared)
   return likeness >= (a.files.some((file) => b.files.includes(file)) ? SAME_HERE : SAME_ANYWHERE)
 }
+
+const wordsOf = ({ text }: Point): string => (text.toLowerCase().match(/[\p{L}\p{N}\p{S}]+/gu) ?? []).join(" ")
+
+/** One word can reverse an instruction, so it repeats a lesson only word for word. */
+export const repeats = (teaching: Teaching, known: Point): boolean =>
+  teaching.origin === "finding" || teaching.origin === "check"
+    ? isSamePoint(teaching, known)
+    : wordsOf(teaching) === wordsOf(known)
 
 /** How a lesson stands to the code at some commit. */
 export interface Standing {
