@@ -1,10 +1,11 @@
-// Makes dist/: the bundles, the JSON Schemas and the notices. With --types also the declarations, which take far longer.
+// Makes dist/: the bundles, the web UI, the JSON Schemas and the notices. With --types also the slow declarations.
 // Rolldown's own command lists every chunk, which would bury the output of the scripts that build first.
 import { mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs"
 import { build } from "rolldown"
 import configs from "../rolldown.config.js"
 import { writeDeclarations } from "./declarations.js"
 import { noticesFor } from "./notices.js"
+import { buildUi } from "./ui.js"
 
 /** The schemas are TypeScript, which this Node may not read, so they are bundled first. */
 const writeSchemas = async () => {
@@ -15,9 +16,10 @@ const writeSchemas = async () => {
 }
 
 mkdirSync("dist", { recursive: true })
-for (const name of readdirSync("dist")) if (name !== "types") rmSync(`dist/${name}`, { recursive: true })
+for (const name of readdirSync("dist"))
+  if (name !== "types" && name !== "ui") rmSync(`dist/${name}`, { recursive: true })
 mkdirSync("dist/schemas")
 
-const [bundles] = await Promise.all([Promise.all(configs.map((config) => build(config))), writeSchemas()])
+const [bundles] = await Promise.all([Promise.all(configs.map((config) => build(config))), writeSchemas(), buildUi()])
 writeFileSync("dist/THIRD-PARTY-NOTICES.txt", noticesFor(bundles.flatMap(({ output }) => output)))
 if (process.argv.includes("--types")) writeDeclarations()

@@ -13,6 +13,7 @@ import { RunFilter, RunStatus } from "../run/status.ts"
 import { Workflow } from "../workflow/definition.ts"
 import { ConfluenceApi } from "./confluence.ts"
 import { JiraApi } from "./jira.ts"
+import { LiveApi } from "./live.ts"
 import { PreviewApi } from "./preview.ts"
 import { StatsApi } from "./stats.ts"
 import { WaveApi } from "./waves.ts"
@@ -109,4 +110,4 @@ export const RunApi = RpcGroup.make(
   Rpc.make("workflows", { payload: { project: Text }, success: Schema.Array(CatalogEntry), error }),
   Rpc.make("workflow", { payload: { dag: Schema.String, project: Text }, success: Workflow, error }),
   Rpc.make("validate", { payload: { file: Schema.String, project: Text }, success: Workflow, error })
-).merge(PreviewApi, StatsApi, JiraApi, ConfluenceApi, WaveApi)
+).merge(LiveApi, PreviewApi, StatsApi, JiraApi, ConfluenceApi, WaveApi)

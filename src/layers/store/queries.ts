@@ -69,6 +69,10 @@ export const makeQueries = (
         cursor
       ),
 
+    lastPosition: sql<{ last: number | null }>`SELECT max(position) AS last FROM events`.pipe(
+      Effect.mapBoth({ onSuccess: (rows) => rows[0]?.last ?? 0, onFailure: explain })
+    ),
+
     texts: (run, { attempt, kind, step }, { cursor = 0, limit }) =>
       sql<StoredText>`SELECT position, step, round, attempt, kind, text FROM texts WHERE position IN (
           SELECT position FROM (

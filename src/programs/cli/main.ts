@@ -12,6 +12,7 @@ import { type Exit, root } from "./root.ts"
 import { run, wait } from "./run.ts"
 import { demo, hook, mcp, serve, type ServerOptions, stop } from "./server.ts"
 import { stats } from "./stats.ts"
+import { ui } from "./ui.ts"
 import { deadLetters, workspaces } from "./upkeep.ts"
 import { waves } from "./waves.ts"
 import { workflows } from "./workflows.ts"
@@ -55,6 +56,7 @@ export const main = Effect.fnUntraced(function* <R, I>(args: ReadonlyArray<strin
     deadLetters,
     init(processes.init),
     memory,
+    ui,
     hook,
     mcp,
     serve(processes.serve),

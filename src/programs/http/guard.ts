@@ -22,8 +22,10 @@ export const checkOrigin = ({ host = "", origin }: Headers, names: ReadonlyArray
 
 const digest = (text: string): Buffer => createHash("sha256").update(text).digest()
 
+export const isSame = (given: string, secret: string): boolean => timingSafeEqual(digest(given), digest(secret))
+
 export const checkToken = ({ authorization = "" }: Headers, token: string): Denial | undefined =>
-  timingSafeEqual(digest(/^Bearer +(\S+)$/i.exec(authorization)?.[1] ?? ""), digest(token))
+  isSame(/^Bearer +(\S+)$/i.exec(authorization)?.[1] ?? "", token)
     ? undefined
     : {
         status: 401,

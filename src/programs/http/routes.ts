@@ -1,14 +1,20 @@
-/** What the server answers over HTTP: `/healthz`, RPC at `/rpc`, MCP at `/mcp` and `/`, and REST under `/api`. */
-import { ByteSize, Effect, type Scope } from "effect"
+/** What the server answers over HTTP: `/healthz`, RPC at `/rpc`, MCP at `/mcp` and `/`, REST under `/api`, and the web UI. */
+import { ByteSize, Clock, Effect, type FileSystem, type Scope } from "effect"
 import { HttpIncomingMessage, HttpServerRequest, HttpServerResponse } from "effect/http"
 import { RpcSerialization, RpcServer } from "effect/rpc"
 import { RunApi } from "../../domain/api/runs.ts"
 import type { Health } from "../../domain/api/server.ts"
+import { Opener, UI_PATHS } from "../../domain/api/ui.ts"
 import { MemoryApi } from "../../services/memory/MemoryApi.ts"
 import { Api, type Operations } from "../../services/system/Api.ts"
+import type { Environment } from "../../services/system/Environment.ts"
 import type { ToolOptions } from "../tools/toolkit.ts"
+import { browserRoutes } from "./browser.ts"
 import { checkOrigin, checkToken } from "./guard.ts"
+import { problem } from "./problem.ts"
 import { REST, type RestRoute } from "./rest.ts"
+import { makeSessions } from "./sessions.ts"
+import { socket } from "./socket.ts"
 
 const MAX_BODY_BYTES = 8 * 1024 * 1024
 
@@ -26,12 +32,9 @@ export interface RouteOptions {
 type Response = HttpServerResponse.HttpServerResponse
 type App = Effect.Effect<Response, never, HttpServerRequest.HttpServerRequest | Scope.Scope>
 
-const problem = (status: number, message: string, headers?: Record<string, string>): Response =>
-  HttpServerResponse.jsonUnsafe({ error: message }, { status, headers })
-
 export const routes = Effect.fnUntraced(function* (
   options: RouteOptions
-): Effect.fn.Return<App, never, MemoryApi | Scope.Scope> {
+): Effect.fn.Return<App, never, Environment | FileSystem.FileSystem | MemoryApi | Scope.Scope> {
   const { api, health, hostNames, onClient, token, tools } = options
   const memory = yield* MemoryApi
   const rpc = yield* RpcServer.toHttpEffect(RunApi, { disableTracing: true, disableFatalDefects: true }).pipe(
@@ -53,22 +56,34 @@ export const routes = Effect.fnUntraced(function* (
       Effect.provideService(MemoryApi, memory)
     )
 
+  const sessions = makeSessions(token)
+  const forBrowser = yield* browserRoutes({ sessions, onClient, socket: yield* socket(api) })
+  const link: App = Effect.zipWith(HttpServerRequest.schemaBodyJson(Opener), Clock.currentTimeMillis, (opener, now) =>
+    HttpServerResponse.jsonUnsafe({ code: sessions.invite(opener, now) })
+  ).pipe(Effect.orElseSucceed(() => problem(400, "Send a JSON object, or use `rick ui`.")))
+
+  const posts = new Map([
+    ["/rpc", rpc],
+    ["/rpc/", rpc],
+    ["/mcp", mcp],
+    ["/", mcp],
+    [UI_PATHS.link, link]
+  ])
+
   return Effect.gen(function* () {
     const { headers, method, url } = yield* HttpServerRequest.HttpServerRequest
     const [path = ""] = url.split("?")
-    const denial = checkOrigin(headers, hostNames) ?? (path === "/healthz" ? undefined : checkToken(headers, token))
-    if (denial)
-      return problem(denial.status, denial.message, denial.status === 401 ? { "www-authenticate": "Bearer" } : {})
+    const foreign = checkOrigin(headers, hostNames)
+    if (foreign) return problem(foreign.status, foreign.message)
     if (path === "/healthz") return HttpServerResponse.jsonUnsafe(yield* health)
+    // An MCP client's GET of `/` asks for a stream, and must hear that there is none.
+    const answered = headers.accept === "text/event-stream" ? undefined : yield* forBrowser(path)
+    if (answered) return answered
+    const denial = checkToken(headers, token)
+    if (denial) return problem(denial.status, denial.message, { "www-authenticate": "Bearer" })
 
     const resource = REST.get(path)
-    const route = resource
-      ? rest(resource, url)
-      : path === "/rpc" || path === "/rpc/"
-        ? rpc
-        : path === "/mcp" || path === "/"
-          ? mcp
-          : undefined
+    const route = resource ? rest(resource, url) : posts.get(path)
     if (route === undefined) return problem(404, "There is nothing at this path. MCP is at /mcp.")
     const allow = resource?.method ?? "POST"
     if (method !== allow) return problem(405, `This path takes ${allow}.`, { allow })

@@ -1,5 +1,5 @@
 /** The life of the server: it answers until it is told to stop or, if it was started on demand, has been idle too long. */
-import { Clock, Duration, Effect, Latch, type Scope, Stream } from "effect"
+import { Clock, Duration, Effect, type FileSystem, Latch, type Scope, Stream } from "effect"
 import { HttpServer } from "effect/http"
 import { hostname } from "node:os"
 import { type Address, authorityOf, type Health, type ServerInfo, urlOf } from "../../domain/api/server.ts"
@@ -49,7 +49,16 @@ export const serve = Effect.fnUntraced(function* <R>({
 }: ServeOptions<R>): Effect.fn.Return<
   void,
   ServerUnavailable,
-  GrpcServices | MemoryApi | Dispatcher | Environment | ServerFiles | Settings | HttpServer.HttpServer | Scope.Scope | R
+  | GrpcServices
+  | MemoryApi
+  | Dispatcher
+  | Environment
+  | FileSystem.FileSystem
+  | ServerFiles
+  | Settings
+  | HttpServer.HttpServer
+  | Scope.Scope
+  | R
 > {
   const server = yield* HttpServer.HttpServer
   const dispatcher = yield* Dispatcher

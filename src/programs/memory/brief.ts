@@ -10,6 +10,8 @@ import { catchUp } from "./normalize.ts"
 const TOOLS =
   "Before you work something out, try simple_rick_search or simple_rick_ask. Record each lasting choice with simple_rick_decision."
 
+const WEB_UI = "To see this memory and the project's runs in a browser, the user can run `rick ui`."
+
 export const brief = Effect.fnUntraced(function* (focus: string | undefined) {
   const { checkout, provider: choice } = yield* Project
   // The briefing is worth more than this hint, so a slow or missing repository goes without it.
@@ -28,5 +30,5 @@ export const brief = Effect.fnUntraced(function* (focus: string | undefined) {
       ({ key, provider }) =>
         `${key} is set, and memory does not use it. For summaries by that provider, the user can run \`rick init --provider ${provider}\`.`
     )
-  return yield* (yield* Briefer).brief({ focus, files, advice: [TOOLS, ...offers] })
+  return yield* (yield* Briefer).brief({ focus, files, advice: [TOOLS, ...offers, WEB_UI] })
 })

@@ -18,6 +18,7 @@ import { Api, type Operations } from "../../services/system/Api.ts"
 import { Git } from "../../services/workspace/Git.ts"
 import { confluenceOperations } from "./confluence.ts"
 import { jiraOperations } from "./jira.ts"
+import { liveOperations } from "./live.ts"
 import { previewOperations } from "./preview.ts"
 import { pullOperations } from "./pulls.ts"
 import { statsOperations } from "./stats.ts"
@@ -165,6 +166,7 @@ const make = Effect.gen(function* () {
   return Api.of({
     ...(yield* makeUpkeep(rootOf)),
     ...(yield* statsOperations(rootOf)),
+    ...(yield* liveOperations(status)),
     ...(yield* pullOperations),
     ...(yield* previewOperations),
     ...(yield* jiraOperations),

@@ -64,6 +64,8 @@ export class EventStore extends Context.Service<
       run: string | undefined,
       paging: Paging & { readonly types?: ReadonlyArray<RunEvent["type"]> }
     ): Read<Page<RunEvent>>
+    /** The cursor at which `events` now ends. */
+    readonly lastPosition: Read<number>
     /** Oldest first. A page of very long texts may hold fewer than the limit. */
     texts(run: string, filter: TextFilter, paging: Paging): Read<Page<StoredText>>
 

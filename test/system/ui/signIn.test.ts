@@ -1,0 +1,68 @@
+import { readFileSync, rmSync } from "node:fs"
+import { join } from "node:path"
+import { gzipSync } from "node:zlib"
+import { expect, it } from "vitest"
+import { writeFiles } from "../../support/scratch.ts"
+import { newUser } from "../../support/user.ts"
+import { expectAccessible, linkFor, newPage, photograph, shown } from "./browser.ts"
+
+it("signs in once per link, with a cookie that is no use alone, until the token changes", async () => {
+  const user = newUser()
+  const link = await linkFor(user)
+  const { url } = user.server()
+  const page = await newPage({ allowed: /ERR_CONNECTION|WebSocket/ })
+  const scripts = []
+  page.on("response", (response) => response.url().endsWith(".js") && scripts.push(response.body()))
+  const response = await page.goto(link)
+  await shown(page.getByText("No runs yet"))
+  await photograph(page, "empty")
+  expect(page.url()).toBe(`${url}/`)
+  expect(response.headers()["content-security-policy"]).toMatch(/default-src 'none'.*frame-ancestors 'none'/)
+  expect(response.headers()["content-security-policy"]).not.toContain("unsafe")
+
+  const bytes = (await Promise.all(scripts)).reduce((sum, script) => sum + gzipSync(script).length, 0)
+  expect(bytes).toBeGreaterThan(10_000)
+  expect(bytes).toBeLessThan(250_000)
+
+  const [cookie] = await page.context().cookies()
+  const stored = await page.evaluate(() => localStorage.getItem("rick.session"))
+  expect(cookie).toMatchObject({ httpOnly: true, sameSite: "Strict" })
+  expect([link, cookie.value, stored, await page.content()].join()).not.toContain(user.token().trim())
+
+  const withCookie = { cookie: `${cookie.name}=${cookie.value}` }
+  const withKey = { "sec-websocket-protocol": `rick, ${JSON.parse(stored).key}` }
+  const ask = async (headers, path = "/ui/socket") => (await fetch(url + path, { headers })).status
+  expect(await ask(withCookie)).toBe(401)
+  expect(await ask(withKey)).toBe(401)
+  expect(await ask(withCookie, "/api/graph")).toBe(401)
+  expect(await ask({ ...withCookie, ...withKey, origin: "http://127.0.0.1:1" })).toBe(403)
+  expect(await ask({ ...withCookie, ...withKey })).toBe(426)
+  expect((await fetch(`${url}/ui/link`, { method: "POST", body: "{}", headers: withCookie })).status).toBe(401)
+
+  const second = await newPage({ allowed: /401/ })
+  await second.goto(link)
+  await shown(second.getByText("This link has been used or has expired"))
+  await expectAccessible(second)
+  await photograph(second, "signed-out")
+
+  await user.rick(["stop"])
+  rmSync(join(user.env.RICK_HOME, "token"))
+  user.start(["serve", "--addr", new URL(url).host])
+  await shown(page.getByText("You are signed out"))
+  await shown(page.getByText("rick ui"))
+})
+
+it("opens the link in the user's browser, or in a window of its own", async () => {
+  const user = newUser()
+  const opened = join(user.root, "opened")
+  const recorder = `#!/bin/sh\necho "\${0##*/} $*" >> ${opened}\n`
+  const PATH = writeFiles(join(user.root, "bin"), { "xdg-open": recorder, chromium: recorder })
+  await user.rick(["ui", "--print"])
+  await user.rick(["ui"], { env: { PATH } })
+  await user.rick(["ui", "--app"], { env: { PATH } })
+  const { url } = user.server()
+  expect(readFileSync(opened, "utf8").replaceAll(/code=\w+/g, "code")).toBe(
+    `xdg-open ${url}/#code\nchromium --app=${url}/#code\n`
+  )
+  expect((await user.rick(["ui"], { env: { PATH: user.home } })).stdout).toMatch(/No browser.*\nhttp.*#code=/)
+})

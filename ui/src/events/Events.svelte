@@ -1,0 +1,6 @@
+<script lang="ts">
+  import Empty from "../components/Empty.svelte"
+  import Page from "../components/Page.svelte"
+</script>
+
+<Page title="Events"><Empty title="This screen is not built yet">Use the command line.</Empty></Page>
