@@ -1,5 +1,4 @@
 // Plain JavaScript, because it is read by whichever Node ran `npm ci`.
-import { existsSync } from "node:fs"
 import { defineConfig } from "rolldown"
 
 const shared = {
@@ -13,7 +12,7 @@ const shared = {
 // These find their own native files.
 const native = ["sqlite-vec", "@parcel/watcher"]
 
-const exported = ["index", "testing", "handler"].filter((name) => existsSync(`src/${name}.ts`))
+const exported = ["index", "testing", "handler"]
 
 /** Imports are linked before any code runs, so only a file that imports the rest later can explain an old Node. */
 const guardedEntries = (names) => ({

@@ -1,6 +1,6 @@
 // Writes dist/types: the declarations that the package's exports reach, and no others.
 import { execFileSync } from "node:child_process"
-import { cpSync, existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs"
+import { cpSync, mkdtempSync, readFileSync, rmSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { dirname, join, relative } from "node:path"
 
@@ -17,7 +17,6 @@ export const writeDeclarations = () => {
     rmSync("dist/types", { recursive: true, force: true })
     const reached = new Set(Object.values(exports).flatMap(({ types }) => (types ? relative("dist/types", types) : [])))
     for (const file of reached) {
-      if (!existsSync(join(all, "src", file))) continue
       cpSync(join(all, "src", file), join("dist/types", file))
       for (const [, id] of readFileSync(join(all, "src", file), "utf8").matchAll(IMPORT)) {
         if (id.startsWith(".")) reached.add(join(dirname(file), id.replace(/\.[jt]s$/, ".d.ts")))

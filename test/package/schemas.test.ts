@@ -26,7 +26,9 @@ describe("the JSON Schemas that the build writes", () => {
       [...read(file).matchAll(/^```yaml\n([^]*?)^```/gm)].map(([, yaml]) => yaml)
     )
     expect(blocks.length).toBeGreaterThan(3)
-    for (const yaml of blocks) expect(problems(/^id:/m.test(yaml) ? "workflow" : "config", yaml), yaml).toBe("")
+    // An indented example is a few of a workflow's steps.
+    const whole = blocks.map((yaml) => (yaml.startsWith(" ") ? `id: a\nsteps:\n${yaml}` : yaml))
+    for (const yaml of whole) expect(problems(/^id:/m.test(yaml) ? "workflow" : "config", yaml), yaml).toBe("")
   })
 
   it("accept the short forms that Rick reads", () => {

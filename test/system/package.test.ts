@@ -72,7 +72,7 @@ const installAndUse = async (...source) => {
   await npm(app, "install", ...source)
   const node = (...args) => exec(app, process.execPath, args, env)
 
-  const quiet = await node("--input-type=module", "-e", 'import "rick"; import "rick/testing"')
+  const quiet = await node("--input-type=module", "-e", 'import "rick"; import "rick/testing"; import "rick/handler"')
   expect([quiet, readdirSync(home)]).toEqual([{ stdout: "", stderr: "" }, []])
   const [demo, ran] = await Promise.all([
     exec(app, join(app, "node_modules/.bin/rick"), ["demo"], { ...env, TMPDIR: root }),
