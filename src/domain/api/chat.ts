@@ -3,11 +3,12 @@ import { Schema } from "effect"
 import { Rpc, RpcGroup } from "effect/rpc"
 import { ChatUpdate } from "../chat/conversation.ts"
 import { RickError } from "../errors.ts"
+import { StartRequest } from "../run/plan.ts"
 
 const error = RickError
 
-/** Default: the server's own. */
-const project = Schema.optional(Schema.String)
+/** Of the shell that opened the page. Default: the server's own. */
+const { identity, path, project } = StartRequest.fields
 
 export const ChatSetup = Schema.Struct({
   project: Schema.NullOr(Schema.String),
@@ -20,11 +21,11 @@ export type ChatSetup = typeof ChatSetup.Type
 
 export const ChatApi = RpcGroup.make(
   /** Which model a message would go to. Nothing is sent to it. */
-  Rpc.make("chatSetup", { payload: { project }, success: ChatSetup, error }),
+  Rpc.make("chatSetup", { payload: { project, path }, success: ChatSetup, error }),
   /** The conversation so far, then each change. */
   Rpc.make("chatWatch", { payload: { project }, success: ChatUpdate, error, stream: true }),
   /** Starts a turn, which goes on without the caller. */
-  Rpc.make("chatSend", { payload: { project, message_id: Schema.String, text: Schema.String }, error }),
+  Rpc.make("chatSend", { payload: { project, path, identity, message_id: Schema.String, text: Schema.String }, error }),
   /** Answers the call that is `asking`. Nothing else can. */
   Rpc.make("chatDecide", { payload: { project, call: Schema.Int, approve: Schema.Boolean }, error }),
   Rpc.make("chatStop", { payload: { project }, error })

@@ -19,11 +19,15 @@ const make = Effect.gen(function* () {
   const setting = `\`chat\` in ${file}`
   const refuse = (message: string): Refused => new Refused({ message })
 
-  const agent = (model: string | undefined, note: string): Effect.Effect<OperatorModel, Refused> =>
-    Effect.map(ownAgent(services), ({ backend }) => ({
+  const agent = (
+    path: string | undefined,
+    model: string | undefined,
+    note: string
+  ): Effect.Effect<OperatorModel, Refused> =>
+    Effect.map(ownAgent({ ...services, path }), ({ backend }) => ({
       name: `${backend} CLI${model === undefined ? "" : ` (${model})`}`,
       note,
-      reply: (request) => Effect.map(askAgent(services, model, agentPrompt(request), "chat"), agentReply)
+      reply: (request) => Effect.map(askAgent({ ...services, path }, model, agentPrompt(request), "chat"), agentReply)
     }))
 
   /** `chosenBy` is absent for the memory's provider. */
@@ -46,10 +50,10 @@ const make = Effect.gen(function* () {
     }
   })
 
-  const choose = Effect.fnUntraced(function* (ofMemory: ProviderChoice | undefined) {
+  const choose = Effect.fnUntraced(function* (ofMemory: ProviderChoice | undefined, path: string | undefined) {
     const { model, provider, url } = yield* settings.chat
     if (provider === "none") return yield* refuse(`The model is switched off. To use one, change ${setting}.`)
-    if (provider === "agent") return yield* agent(model, `Chosen by ${setting}.`)
+    if (provider === "agent") return yield* agent(path, model, `Chosen by ${setting}.`)
     if (provider !== undefined) {
       const name = provider === "gemini" ? "google" : provider
       const base = url === undefined ? Result.succeed(undefined) : baseUrlFrom(url.trim(), name)
@@ -58,13 +62,13 @@ const make = Effect.gen(function* () {
       return yield* server({ name, url: base.success, chat_model: model }, `Chosen by ${setting}.`, setting)
     }
     const shared = "The chat model of this project's memory."
-    if (ofMemory?.name === "agent") return yield* agent(ofMemory.chat_model, shared)
+    if (ofMemory?.name === "agent") return yield* agent(path, ofMemory.chat_model, shared)
     if (ofMemory !== undefined) return yield* server(ofMemory, shared)
 
     const [unused] = unusedKeys(LOCAL, yield* settings.variables)
     const offer = `add \`chat: { provider: ${unused?.provider ?? "gemini"} }\` to ${file}`
     const other = unused ? `${unused.key} is set but not used. To use it, ${offer}.` : `For a hosted model, ${offer}.`
-    return yield* Effect.mapError(agent(undefined, `Your agent CLI, on its own plan. ${other}`), ({ message }) =>
+    return yield* Effect.mapError(agent(path, undefined, `Your agent CLI, on its own plan. ${other}`), ({ message }) =>
       refuse(
         `${message.replace(/^Cannot start: t/, "T").replace(/, or choose another with --backend.*/, ".")} ${other}`
       )

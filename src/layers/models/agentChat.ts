@@ -15,15 +15,18 @@ interface Services {
   readonly settings: Settings["Service"]
   readonly environment: Environment["Service"]
   readonly backends: Backends["Service"]
+  /** The caller's PATH. Default: this process's. */
+  readonly path?: string | undefined
 }
 
 /** Only the user's own settings count: this runs unattended, so a cloned repository must not choose the program. */
 export const ownAgent = Effect.fnUntraced(function* ({
   backends,
   environment,
+  path,
   settings
 }: Services): Effect.fn.Return<{ backend: string; own: RunSettings }, Refused> {
-  const own = yield* settings.load(undefined, environment.variables.PATH ?? "")
+  const own = yield* settings.load(undefined, path ?? environment.variables.PATH ?? "")
   return { own, backend: yield* backends.choose(own.backend, own) }
 })
 

@@ -3,6 +3,7 @@ import { Effect, type FileSystem, type Scope, Semaphore, Stream } from "effect"
 import { createHash } from "node:crypto"
 import { join, resolve } from "node:path"
 import type { ChatApi } from "../../domain/api/chat.ts"
+import type { Caller } from "../../domain/api/runs.ts"
 import { HELP, parseCommand } from "../../domain/chat/commands.ts"
 import { BUDGET } from "../../domain/chat/history.ts"
 import { Refused } from "../../domain/errors.ts"
@@ -48,37 +49,38 @@ export const makeChatOperations = Effect.fnUntraced(function* (
       return yield* use(session)
     }).pipe(Effect.uninterruptible, oneAtATime)
 
-  const toolsIn = (project: string | undefined): Effect.Effect<Tools> =>
-    provide(
-      toolsFor(
-        project === undefined || project === defaults.caller.project
-          ? defaults
-          : { caller: { ...defaults.caller, project }, where: { directory: project, isChosen: true } }
-      )
-    )
+  const callerOf = ({ identity, path, project }: Caller): Caller => ({
+    ...defaults.caller,
+    project: projectOf(project),
+    ...(path === undefined ? {} : { path, identity })
+  })
 
-  const modelFor = Effect.fnUntraced(function* (project: string | undefined): Effect.fn.Return<OperatorModel, Refused> {
-    if (project === undefined || (yield* settings.chat).provider !== undefined) return yield* models.choose(undefined)
+  const toolsOf = (caller: Caller): Effect.Effect<Tools> =>
+    provide(toolsFor({ caller, where: { ...defaults.where, directory: caller.project ?? defaults.where.directory } }))
+
+  const modelFor = Effect.fnUntraced(function* ({ path, project }: Caller): Effect.fn.Return<OperatorModel, Refused> {
+    if (project === undefined || (yield* settings.chat).provider !== undefined)
+      return yield* models.choose(undefined, path)
     const ofMemory = yield* provide(withMemory((memory) => memory.status({ project }))).pipe(
       Effect.map(({ chat_model, provider }) => (chat_model === null ? undefined : provider)),
       // A project without memory has chosen nothing. With any other trouble, its choice is unknown.
       Effect.catch(({ _tag, message }) => (_tag === "Refused" ? Effect.undefined : new Refused({ message })))
     )
-    return yield* models.choose(ofMemory)
+    return yield* models.choose(ofMemory, path)
   })
 
   const maxRounds = Effect.map(settings.chat, ({ max_rounds }) => max_rounds ?? DEFAULT_ROUNDS)
 
-  const answer = Effect.fnUntraced(function* (session: Session, project: string | undefined) {
+  const answer = Effect.fnUntraced(function* (session: Session, caller: Caller) {
     const model = yield* Effect.mapError(
-      modelFor(project),
+      modelFor(caller),
       ({ message }) =>
         new Refused({ message: `There is no model to talk to, but commands work: try /help. ${message}` })
     )
-    yield* operate(session, { model, project, tools: yield* toolsIn(project), rounds: yield* maxRounds })
+    yield* operate(session, { model, project: caller.project, tools: yield* toolsOf(caller), rounds: yield* maxRounds })
   })
 
-  const receive = Effect.fnUntraced(function* (session: Session, project: string | undefined, text: string) {
+  const receive = Effect.fnUntraced(function* (session: Session, caller: Caller, text: string) {
     if (text === "") return yield* new Refused({ message: "The message is empty. Write one, or try /help." })
     if (text.length > BUDGET.message)
       return yield* new Refused({ message: `A message holds at most ${BUDGET.message} characters. Shorten it.` })
@@ -94,29 +96,29 @@ export const makeChatOperations = Effect.fnUntraced(function* (
       return yield* new Refused({ message: "The last turn is not over. Answer it, wait for it or stop it." })
 
     yield* session.say("user", text)
-    if (command === undefined) return yield* session.begin(answer(session, project))
+    if (command === undefined) return yield* session.begin(answer(session, caller))
     if (command.type !== "call") return yield* session.say("notice", HELP)
     const call = { tool: command.tool, arguments: JSON.stringify(command.arguments) }
-    return yield* session.begin(Effect.flatMap(toolsIn(project), (tools) => runCalls(session, tools, [call])))
+    return yield* session.begin(Effect.flatMap(toolsOf(caller), (tools) => runCalls(session, tools, [call])))
   })
 
   return {
-    chatSetup: Effect.fnUntraced(function* ({ project: named }) {
-      const project = projectOf(named)
-      const chosen = yield* Effect.match(modelFor(project), {
+    chatSetup: Effect.fnUntraced(function* (given) {
+      const caller = callerOf(given)
+      const chosen = yield* Effect.match(modelFor(caller), {
         onSuccess: ({ name, note }) => ({ model: name, note }),
         onFailure: ({ message }) => ({ model: null, note: message })
       })
       const max_rounds = yield* Effect.orElseSucceed(maxRounds, () => DEFAULT_ROUNDS)
-      return { ...chosen, project: project ?? null, max_rounds }
+      return { ...chosen, project: caller.project ?? null, max_rounds }
     }),
     chatWatch: ({ project }) => Stream.unwrap(withSession(project, ({ updates }) => Effect.succeed(updates))),
-    chatSend: ({ message_id, project, text }) =>
+    chatSend: ({ message_id, text, ...given }) =>
       withSession(
-        project,
+        given.project,
         Effect.fnUntraced(function* (session) {
           if ((yield* session.current).received.includes(message_id)) return
-          yield* receive(session, projectOf(project), text.trim())
+          yield* receive(session, callerOf(given), text.trim())
           yield* session.change((now) => ({ ...now, received: [...now.received, message_id].slice(-IDS_KEPT) }))
         })
       ),

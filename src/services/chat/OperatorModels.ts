@@ -40,7 +40,7 @@ export interface OperatorModel {
 export class OperatorModels extends Context.Service<
   OperatorModels,
   {
-    /** The user's `chat` setting, else the chat provider of the project's memory, else the agent CLI. Sends nothing. */
-    choose(ofMemory: ProviderChoice | undefined): Effect.Effect<OperatorModel, Refused>
+    /** The user's `chat` setting, else the chat provider of the project's memory, else the agent CLI on `path`. Sends nothing. */
+    choose(ofMemory: ProviderChoice | undefined, path: string | undefined): Effect.Effect<OperatorModel, Refused>
   }
 >()("rick/OperatorModels") {}
