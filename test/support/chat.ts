@@ -1,11 +1,13 @@
 // Chat on the real engine, tools and memory, in this process.
-import { Effect, Exit, Layer, Scope, Stream } from "effect"
+import * as NodeFileSystem from "@effect/platform-node/NodeFileSystem"
+import { Context, Effect, Exit, Layer, Scope, Stream } from "effect"
 import { randomUUID } from "node:crypto"
 import { join } from "node:path"
 import { expect, onTestFinished } from "vitest"
-import { startChat } from "../../src/app/chat.ts"
+import { chatOnDemand } from "../../src/app/chat.ts"
 import { memoryInProcess } from "../../src/app/memory.ts"
 import { applyUpdate } from "../../src/domain/chat/conversation.ts"
+import { Chat } from "../../src/services/chat/Chat.ts"
 import { withMemory } from "../../src/services/memory/MemoryApi.ts"
 import { Environment } from "../../src/services/system/Environment.ts"
 import { environmentIn, startEngine } from "./engine.ts"
@@ -24,8 +26,10 @@ export const chatWith = async (config, { root = scratch(), variables, script } =
   const close = () => Effect.runPromise(Scope.close(scope, Exit.void))
   const open = async () => {
     scope = Scope.makeUnsafe()
-    context = await run(Layer.buildWithScope(services, scope))
-    api = await run(startChat(tools).pipe(Effect.provideContext(context), Scope.provide(scope)))
+    context = await run(
+      Layer.buildWithScope(Layer.provideMerge(chatOnDemand(tools), Layer.merge(services, NodeFileSystem.layer)), scope)
+    )
+    api = Context.get(context, Chat)
   }
   await open()
   onTestFinished(close)

@@ -10,7 +10,12 @@ import { COST } from "./modelDialects.ts"
 import { startModel } from "./namespace.ts"
 import { program, SYSTEM_PATH } from "./programs.ts"
 
-const ROLES = { developer: "You are the developer", reviewer: "You are the code reviewer", qa: "You are QA" }
+const ROLES = {
+  developer: "You are the developer",
+  reviewer: "You are the code reviewer",
+  qa: "You are QA",
+  chat: "You operate Rick"
+}
 const APIS = { claude: "/messages", codex: "/responses", gemini: ":streamGenerate", opencode: "/chat/completions" }
 const usage = { input_tokens: COST.input, cache_read_input_tokens: COST.cached, output_tokens: COST.output }
 
@@ -22,7 +27,7 @@ const usage = { input_tokens: COST.input, cache_read_input_tokens: COST.cached, 
 export const backendUser = async (names, { files, variables, settings } = {}) => {
   const user = newUser()
   const repo = makeRepo(join(user.root, "repo"), { "README.md": "Hello\n", ...files?.(user.root) })
-  const replies = { developer: [], reviewer: [], qa: [] }
+  const replies = { developer: [], reviewer: [], qa: [], chat: [] }
   const calls = []
   const { inside, url } = await startModel((body, path) => {
     const text = JSON.stringify(body)
@@ -51,15 +56,16 @@ export const backendUser = async (names, { files, variables, settings } = {}) =>
     ...settings
   })
 
-  const rick = (...args) =>
+  const node = (...args) =>
     new Promise((resolve) =>
       execFile(
         program("nsenter"),
-        [...inside, process.execPath, binary, ...args],
+        [...inside, process.execPath, ...args],
         { cwd: repo, env },
         (error, stdout, stderr) => resolve({ code: error?.code ?? 0, stdout, stderr, json: () => JSON.parse(stdout) })
       )
     )
+  const rick = (...args) => node(binary, ...args)
   onTestFinished(() => rick("stop"))
 
   const { home, root, server } = user
@@ -69,6 +75,7 @@ export const backendUser = async (names, { files, variables, settings } = {}) =>
     server,
     repo,
     rick,
+    node,
     replies,
     calls,
     callsOf: (step) => calls.filter((call) => call.step === step)
