@@ -15,6 +15,7 @@ import type { ServerOptions } from "../programs/cli/server.ts"
 import { serve } from "../programs/http/serve.ts"
 import { Environment } from "../services/system/Environment.ts"
 import { ServerFiles } from "../services/system/ServerFiles.ts"
+import { chatOnDemand } from "./chat.ts"
 import { engine } from "./engine.ts"
 
 const HELD = "held"
@@ -71,14 +72,15 @@ export const runServer = Effect.fnUntraced(function* (options: ServerOptions) {
   const caller = yield* callerIn(variables.PROJECT_PATH)
   // Whoever happened to start an on-demand server has no say in the runs of later clients and of triggers.
   const unattached = onDemand ? { path: caller.path } : caller
+  const tools = {
+    caller: unattached,
+    where: { directory: caller.project ?? cwd, isChosen: variables.PROJECT_PATH !== undefined }
+  }
   yield* serve({
     host: address.host,
     grpc: options.grpc,
     onDemand,
-    tools: {
-      caller: unattached,
-      where: { directory: caller.project ?? cwd, isChosen: variables.PROJECT_PATH !== undefined }
-    },
+    tools,
     onListening: (info) =>
       report(
         info,
@@ -88,7 +90,7 @@ export const runServer = Effect.fnUntraced(function* (options: ServerOptions) {
     Effect.scoped,
     Effect.provide(
       Layer.provideMerge(
-        listen(options),
+        Layer.merge(listen(options), chatOnDemand(tools)),
         engine({ db: file, unattended: true, settings: backend === undefined ? {} : { backend } })
       ).pipe(Layer.provideMerge(WorkerMemoryApi.layer(join(packageDir, "dist", "memoryWorker.js"))))
     )

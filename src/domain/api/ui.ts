@@ -1,11 +1,12 @@
 /** What the web UI and the server say to each other. */
 import { Schema, Struct } from "effect"
 import { StartRequest } from "../run/plan.ts"
+import { ChatApi } from "./chat.ts"
 import { MemoryRpcs } from "./memory.ts"
 import { RunApi } from "./runs.ts"
 
 /** Everything that the UI can call, over one WebSocket. */
-export const UiApi = RunApi.merge(MemoryRpcs.prefix("memory."))
+export const UiApi = RunApi.merge(MemoryRpcs.prefix("memory."), ChatApi)
 
 export const UI_PATHS = { link: "/ui/link", session: "/ui/session", socket: "/ui/socket" } as const
 

@@ -5,6 +5,7 @@ import { RpcSerialization, RpcServer } from "effect/rpc"
 import { RunApi } from "../../domain/api/runs.ts"
 import type { Health } from "../../domain/api/server.ts"
 import { Opener, UI_PATHS } from "../../domain/api/ui.ts"
+import type { Chat } from "../../services/chat/Chat.ts"
 import { MemoryApi } from "../../services/memory/MemoryApi.ts"
 import { Api, type Operations } from "../../services/system/Api.ts"
 import type { Environment } from "../../services/system/Environment.ts"
@@ -34,7 +35,7 @@ type App = Effect.Effect<Response, never, HttpServerRequest.HttpServerRequest | 
 
 export const routes = Effect.fnUntraced(function* (
   options: RouteOptions
-): Effect.fn.Return<App, never, Environment | FileSystem.FileSystem | MemoryApi | Scope.Scope> {
+): Effect.fn.Return<App, never, Chat | Environment | FileSystem.FileSystem | MemoryApi | Scope.Scope> {
   const { api, health, hostNames, onClient, token, tools } = options
   const memory = yield* MemoryApi
   const rpc = yield* RpcServer.toHttpEffect(RunApi, { disableTracing: true, disableFatalDefects: true }).pipe(

@@ -5,6 +5,7 @@ import { hostname } from "node:os"
 import { type Address, authorityOf, type Health, type ServerInfo, urlOf } from "../../domain/api/server.ts"
 import { ServerUnavailable } from "../../domain/errors.ts"
 import { hasTriggers } from "../../domain/settings/triggers.ts"
+import type { Chat } from "../../services/chat/Chat.ts"
 import type { MemoryApi } from "../../services/memory/MemoryApi.ts"
 import { Dispatcher } from "../../services/run/Dispatcher.ts"
 import { ExternalHandlers } from "../../services/run/ExternalHandlers.ts"
@@ -50,6 +51,7 @@ export const serve = Effect.fnUntraced(function* <R>({
   void,
   ServerUnavailable,
   | GrpcServices
+  | Chat
   | MemoryApi
   | Dispatcher
   | Environment

@@ -7,6 +7,7 @@ import type { HttpServerRequest, HttpServerResponse } from "effect/http"
 import { RpcSchema, RpcSerialization, RpcServer } from "effect/rpc"
 import { MemoryRpcs } from "../../domain/api/memory.ts"
 import { UiApi } from "../../domain/api/ui.ts"
+import { Chat } from "../../services/chat/Chat.ts"
 import { MemoryApi, type MemoryOperations } from "../../services/memory/MemoryApi.ts"
 import type { Operations } from "../../services/system/Api.ts"
 
@@ -31,9 +32,9 @@ export const socket = Effect.fnUntraced(function* (
 ): Effect.fn.Return<
   Effect.Effect<HttpServerResponse.HttpServerResponse, never, HttpServerRequest.HttpServerRequest | Scope.Scope>,
   never,
-  MemoryApi | Scope.Scope
+  Chat | MemoryApi | Scope.Scope
 > {
-  const handlers = yield* UiApi.toHandlers({ ...api, ...memoryHandlers(yield* MemoryApi) })
+  const handlers = yield* UiApi.toHandlers({ ...api, ...memoryHandlers(yield* MemoryApi), ...(yield* Chat) })
   return yield* RpcServer.toHttpEffectWebsocket(UiApi, { disableTracing: true, disableFatalDefects: true }).pipe(
     Effect.provideContext(handlers),
     Effect.provideService(RpcSerialization.RpcSerialization, RpcSerialization.json)

@@ -4,9 +4,11 @@
   import { fromMarkdown } from "mdast-util-from-markdown"
   import { gfmFromMarkdown } from "mdast-util-gfm"
   import { gfm } from "micromark-extension-gfm"
+  import type { Snippet } from "svelte"
   import Link from "./Link.svelte"
 
-  const { text }: { text: string } = $props()
+  /** `words` shows each stretch of plain text, to add links of Rick's own. */
+  const { text, words }: { text: string; words?: Snippet<[string]> } = $props()
 
   /** Parsing more than this would hold up the page. */
   const LONGEST = 50_000
@@ -30,15 +32,17 @@
   const sourceOf = ({ position }: Nodes): string => text.slice(position?.start.offset, position?.end.offset)
 </script>
 
+{#snippet plain(value: string)}{#if words}{@render words(value)}{:else}{value}{/if}{/snippet}
+
 {#snippet inside(parent: { children: ReadonlyArray<Nodes> }, depth: number)}
   {#each parent.children as child}{@render show(child, depth + 1)}{/each}
 {/snippet}
 
 {#snippet show(node: Nodes, depth: number)}
   {#if node.type === "text"}
-    {node.value}
+    {@render plain(node.value)}
   {:else if node.type === "inlineCode"}
-    <code>{node.value}</code>
+    <code>{@render plain(node.value)}</code>
   {:else if node.type === "code"}
     <pre>{node.value}</pre>
   {:else if node.type === "break"}
