@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs"
 import { join } from "node:path"
 import { describe, expect, it, vi } from "vitest"
+import { COMMANDS } from "../../src/domain/chat/commands.ts"
 import { chatWith, outline, replying } from "../support/chat.ts"
 import { FAKE_KEYS, fakeProvider } from "../support/fakeProviders.ts"
 import { isAlive, scratch, writeFiles } from "../support/scratch.ts"
@@ -140,6 +141,20 @@ describe("with a provider", () => {
   })
 })
 
+it("has a working tool call behind every slash command", async () => {
+  const chat = await chatWith({})
+  for (const { action, name } of COMMANDS.filter(({ action }) => action("").type === "call")) {
+    const call = (await chat.say(`/${name} 1a2b3c4d more`)).at(-1)
+    // With no such run and no memory, the ones that only read get as far as saying so.
+    expect(call, name).toMatchObject(
+      action("").tool.match(/run_workflow|control/)
+        ? { state: "asking" }
+        : { result: expect.stringMatching(/no run|no memory/i) }
+    )
+    await chat.call("chatStop")
+  }
+})
+
 describe("the choice of model", () => {
   it("is the setting's, else the memory's, and never a key's that is merely set", async () => {
     const provider = await fakeProvider("openai")
@@ -154,6 +169,7 @@ describe("the choice of model", () => {
     await chat.memory("init", { provider: "openai", chat_model: "of-memory" })
     await chat.say("Hello")
     expect(provider.requests.find(({ body }) => body.tools).model).toBe("of-memory")
+    expect((await chat.call("chatSetup")).model).toBe(`of-memory at ${new URL(provider.url).host}`)
     chat.configure({ chat: { provider: "gemini" } })
     expect((await chat.call("chatSetup")).model).toBe("gemini-3.5-flash-lite at Google")
     for (const [wrong, advice] of [

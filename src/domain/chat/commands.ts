@@ -38,22 +38,22 @@ const command = (name: string, takes: string, summary: string, action: Command["
 
 export const COMMANDS: ReadonlyArray<Command> = [
   command("help", "", "List these commands", () => ({ type: "help" })),
-  command("status", "[RUN]", "Show a run, or the latest ones", (text) =>
+  command("status", "[RUN]", "Show a run, or the latest", (text) =>
     call("rick_workflow_inspect", text ? { workflow_id: runIn(text)[0] } : { include: ["list"], limit: 10 })
   ),
   command("run", "TASK", "Start a run", (prompt) => call("rick_run_workflow", { prompt })),
-  command("approve", "RUN [GUIDANCE]", "Approve the plan that a run waits on", control("approve_hint", "guidance")),
-  command("reject", "RUN [REASON]", "Reject that plan", control("reject_hint", "reason")),
+  command("approve", "RUN [GUIDANCE]", "Approve a run's plan", control("approve_hint", "guidance")),
+  command("reject", "RUN [REASON]", "Reject a run's plan", control("reject_hint", "reason")),
   command("guide", "RUN TEXT", "Give a run guidance", control("inject_guidance", "content")),
   command("pause", "RUN [REASON]", "Pause a run", control("pause", "reason")),
   command("resume", "RUN", "Resume a paused run", control("resume")),
-  command("retry", "RUN [STEP]", "Continue a failed or cancelled run", control("retry", "from_phase")),
-  command("cancel", "RUN [REASON]", "Cancel a run and keep its work", control("cancel", "reason")),
-  command("diff", "RUN", "Show the files that a run changed", (text) =>
+  command("retry", "RUN [STEP]", "Retry a failed run", control("retry", "from_phase")),
+  command("cancel", "RUN [REASON]", "Cancel a run", control("cancel", "reason")),
+  command("diff", "RUN", "List a run's changes", (text) =>
     call("rick_diff_viewer", { workflow_id: runIn(text)[0], stat_only: true })
   ),
-  command("search", "WORDS", "Search the project's memory", (query) => call("simple_rick_search", { query })),
-  command("briefing", "[FOCUS]", "Show the project's briefing", (focus) => call("simple_rick_briefing", { focus })),
+  command("search", "WORDS", "Search memory", (query) => call("simple_rick_search", { query })),
+  command("briefing", "[FOCUS]", "Show the briefing", (focus) => call("simple_rick_briefing", { focus })),
   command("stop", "", "Stop this turn", () => ({ type: "stop" })),
   command("clear", "", "Erase this conversation", () => ({ type: "clear" }))
 ]

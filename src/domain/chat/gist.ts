@@ -8,6 +8,7 @@ const RunLine = Schema.Struct({
   workflow_id: Schema.String,
   status: StatusName,
   title: Maybe,
+  dag: Maybe,
   waiting_on: Maybe,
   error: Maybe
 })

@@ -40,11 +40,13 @@ const make = Effect.gen(function* () {
     const model = chat_model ?? api?.model
     if (api === undefined || model === undefined || (url ?? api.server.url) === undefined)
       return yield* refuse(`The ${name} provider needs a \`url\` and a \`model\`. Add them to ${setting}.`)
-    const { key } = api.server
-    if (key !== undefined && keyIn(yield* settings.variables, key) === undefined)
+    const { key, title, urlVariable } = api.server
+    const variables = yield* settings.variables
+    if (key !== undefined && keyIn(variables, key) === undefined)
       return yield* refuse(`${key} is not set. Add it to ${join(environment.configDir, "env")}, or change ${setting}.`)
+    const address = url ?? (urlVariable && variables[urlVariable])
     return {
-      name: `${model} at ${url === undefined ? api.server.title : URL.parse(url)?.host}`,
+      name: `${model} at ${URL.parse(address ?? "")?.host ?? title}`,
       note,
       reply: (request) => serverReply({ ...api, model, url, chosenBy }, settings, request)
     }
@@ -66,11 +68,11 @@ const make = Effect.gen(function* () {
     if (ofMemory !== undefined) return yield* server(ofMemory, shared)
 
     const [unused] = unusedKeys(LOCAL, yield* settings.variables)
-    const offer = `add \`chat: { provider: ${unused?.provider ?? "gemini"} }\` to ${file}`
+    const offer = `add \`chat: { provider: ${unused?.provider.replace("google", "gemini") ?? "gemini"} }\` to ${file}`
     const other = unused ? `${unused.key} is set but not used. To use it, ${offer}.` : `For a hosted model, ${offer}.`
     return yield* Effect.mapError(agent(path, undefined, `Your agent CLI, on its own plan. ${other}`), ({ message }) =>
       refuse(
-        `${message.replace(/^Cannot start: t/, "T").replace(/, or choose another with --backend.*/, ".")} ${other}`
+        `${message.replace(/^Cannot start/, "No agent CLI can be used").replace(/, or choose another with --backend.*/, ".")} ${other}`
       )
     )
   })

@@ -3,7 +3,7 @@ import { Context, Effect, Option, Schema } from "effect"
 import { Tool } from "effect/ai"
 import { redact } from "../../domain/capture/redact.ts"
 import { advance, append, type Call } from "../../domain/chat/conversation.ts"
-import { historyOf, instructions } from "../../domain/chat/history.ts"
+import { BUDGET, historyOf, instructions } from "../../domain/chat/history.ts"
 import { Refused } from "../../domain/errors.ts"
 import { ProviderFailed } from "../../domain/memory/provider.ts"
 import { clip, headline, plural } from "../../domain/text.ts"
@@ -97,7 +97,7 @@ export const operate = Effect.fnUntraced(function* (
   const request = { instructions: redact(instructions(project, rounds)), tools: tools.offered.map(describe), receipts }
   for (let round = 0; ; round++) {
     const { calls, text } = yield* model.reply({ ...request, history: historyOf((yield* session.current).entries) })
-    if (text.trim() !== "") yield* session.say("answer", clip(text.trim(), RESULT_SHOWN))
+    if (text.trim() !== "") yield* session.say("answer", clip(redact(text.trim()), BUDGET.message))
     else if (calls.length === 0)
       return yield* new ProviderFailed({ message: `${model.name} gave an empty answer. Send your message again.` })
     if (calls.length === 0) return

@@ -1,7 +1,9 @@
 import { expect, it } from "vitest"
 import { completions, parseCommand } from "../../../src/domain/chat/commands.ts"
 import { advance, append, applyUpdate, EMPTY, updateBetween } from "../../../src/domain/chat/conversation.ts"
+import { gistOf } from "../../../src/domain/chat/gist.ts"
 import { BUDGET, historyOf } from "../../../src/domain/chat/history.ts"
+import { runIdsIn, splitAtRuns } from "../../../src/domain/chat/runIds.ts"
 
 const call = (round, result = "") => ({ kind: "call", round, tool: "t", arguments: {}, state: "done", result })
 
@@ -31,4 +33,13 @@ it("fits a turn of large results into the budget", () => {
   const history = historyOf([{ kind: "user", text: "Hi" }, ...calls].reduce(append, EMPTY).entries)
   expect(history).toHaveLength(41)
   expect(JSON.stringify(history).length).toBeLessThan(BUDGET.history)
+})
+
+it("links a run's id, whole or short, and no other id", () => {
+  const [run, session] = ["1a2b3c4d", "9f8e7d6c"].map((start) => `${start}-0000-4000-8000-000000000000`)
+  const result = JSON.stringify({ status: { workflow_id: run, status: "paused" }, session })
+  const parts = splitAtRuns(`${run}, 1a2b3c4d and ${session}`, runIdsIn([call(1, result)]))
+  expect(parts.filter((part) => part.run === run).map(({ text }) => text)).toEqual([run, "1a2b3c4d"])
+  expect(parts.filter((part) => part.run)).toHaveLength(2)
+  expect([gistOf(result).runs[0].status, gistOf(result.slice(1))]).toEqual(["paused", undefined])
 })

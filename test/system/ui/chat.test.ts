@@ -44,6 +44,7 @@ it("shows each call, asks before a change, and keeps markup as text", async () =
   await photograph(page, "chat-asking")
 
   await page.getByRole("button", { name: "Approve" }).click()
+  await card(page, "rick_workspace").getByRole("button", { name: "Approve" }).dispatchEvent("click", { detail: 2 })
   await card(page, "rick_workspace: Needs your approval").getByRole("button", { name: "Decline" }).press("Enter")
   await shown(card(page, "rick_workspace: Declined"))
   await shown(page.getByText(`It removes ${MARKUP}`))

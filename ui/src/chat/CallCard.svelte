@@ -32,7 +32,9 @@
   const given = $derived(Object.entries(call.arguments).filter(([, value]) => value !== "" && value !== null))
   const decide = action((api, approve: boolean) => api.chatDecide({ project, call: call.id, approve }))
 
-  const answer = async (approve: boolean): Promise<void> => {
+  const answer = async ({ detail: clicks }: MouseEvent, approve: boolean): Promise<void> => {
+    // The second half of a double click may land on the next call, which nobody has read yet.
+    if (clicks > 1) return
     if (await decide.run(approve)) onDecided()
   }
 
@@ -59,8 +61,8 @@
   {/if}
   {#if call.state === "asking"}
     <div class="row">
-      <Button kind="primary" disabled={decide.busy} onclick={() => answer(true)}>Approve</Button>
-      <Button disabled={decide.busy} onclick={() => answer(false)}>Decline</Button>
+      <Button kind="primary" disabled={decide.busy} onclick={(event) => answer(event, true)}>Approve</Button>
+      <Button disabled={decide.busy} onclick={(event) => answer(event, false)}>Decline</Button>
       <span class="muted small">Nothing runs until you answer.</span>
     </div>
     {#if decide.error}<Notice tone="bad" text={decide.error} />{/if}

@@ -61,8 +61,10 @@
   {#snippet actions()}
     {#if setup.value}
       {const { model, note, project: path } = $derived(setup.value)}
-      {#if path}<span class="muted truncate" title={path}>{baseName(path)}</span>{/if}
-      <span title={note}><Badge tone={model ? "accent" : "warn"}>{model ?? "No model"}</Badge></span>
+      <div class="row about">
+        {#if path}<span class="muted truncate" title={path}>{baseName(path)}</span>{/if}
+        <span class="truncate" title={note}><Badge tone={model ? "accent" : "warn"}>{model ?? "No model"}</Badge></span>
+      </div>
     {/if}
   {/snippet}
 
@@ -138,6 +140,9 @@
   .user,
   .note {
     overflow-wrap: anywhere;
+  }
+  .about {
+    min-width: 0;
   }
   footer {
     padding: 8px var(--gutter) 12px;

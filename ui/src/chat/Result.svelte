@@ -20,8 +20,8 @@
       <div>
         <div class="row">
           <a class="mono" href="/runs/{run.workflow_id}">{shortId(run.workflow_id)}</a>
-          <span class="grow truncate">{run.title}</span>
-          <Badge tone={TONES[run.status]}>{run.status}</Badge>
+          <span class="grow truncate">{run.title ?? run.dag}</span>
+          <span title="At the time of the call"><Badge tone={TONES[run.status]}>{run.status}</Badge></span>
         </div>
         {#if run.error ?? run.waiting_on}<p class="muted small">{clip(run.error ?? run.waiting_on ?? "", 400)}</p>{/if}
       </div>
