@@ -6,6 +6,8 @@ import { RunEvent } from "../run/events.ts"
 import { StoredText } from "../run/logText.ts"
 import { RunStatus } from "../run/status.ts"
 
+const EventType = Schema.Literals(RunEvent.members.map(({ fields }) => fields.type.literal))
+
 export const RunNews = Schema.Struct({
   status: RunStatus,
   events: Schema.Array(RunEvent),
@@ -13,14 +15,26 @@ export const RunNews = Schema.Struct({
 })
 export type RunNews = typeof RunNews.Type
 
+/** `run` is any start of a run's id, and `text` is looked for in the whole event, in any letter case. */
+export const EventFilter = Schema.Struct({
+  types: Schema.optional(Schema.Array(EventType)),
+  run: Schema.optional(Schema.String),
+  text: Schema.optional(Schema.String.check(Schema.isMaxLength(1000)))
+})
+export type EventFilter = typeof EventFilter.Type
+
+const EventPage = Schema.Struct({ items: Schema.Array(RunEvent), cursor: Schema.Int })
+
 export const LiveApi = RpcGroup.make(
-  /** Every run's events after `cursor`, or without one from `back` events before the end. The first page may be empty. */
+  /** Every run's events after `cursor`, or without one from now on. The first page may be empty. */
   Rpc.make("feed", {
-    payload: { cursor: Schema.optional(Schema.Natural), back: Schema.optional(Schema.Natural) },
-    success: Schema.Struct({ items: Schema.Array(RunEvent), cursor: Schema.Int }),
+    payload: { filter: EventFilter, cursor: Schema.optional(Schema.Natural) },
+    success: EventPage,
     error,
     stream: true
   }),
+  /** Some hundreds of the events up to `cursor`, oldest first, and the cursor before them: 0 if there are no more. */
+  Rpc.make("earlierEvents", { payload: { filter: EventFilter, cursor: Schema.Natural }, success: EventPage, error }),
   /** The runs that have not ended, then each run as it changes. What is listed after the first element misses nothing. */
   Rpc.make("changes", { payload: {}, success: Schema.Array(RunStatus), error, stream: true }),
   /** One run, with its events after `version` and its texts after `position`. */

@@ -1,8 +1,8 @@
 /** Every operation on a project's memory, defined once. They run in the caller's process, or on the server's worker thread. */
-import { Schema } from "effect"
+import { Schema, Struct } from "effect"
 import { Rpc, RpcGroup } from "effect/rpc"
 import { RickError } from "../errors.ts"
-import { Chunk, Edge, Intent } from "../memory/chunk.ts"
+import { Chunk, Edge, Intent, Kind } from "../memory/chunk.ts"
 import { Lesson, RunReport, StepBriefing, StepRequest } from "../memory/lessons/lesson.ts"
 import { ProviderChoice } from "../memory/provider.ts"
 
@@ -55,6 +55,19 @@ export const itemOf = ({
     weight
   }
 })
+
+/** What a list shows of a chunk, whose text may be very long. */
+export const Heading = Schema.Struct(Struct.pick(Item.fields, ["id", "kind", "state", "summary", "at", "source"]))
+export type Heading = typeof Heading.Type
+
+/** An edge as seen from one end. With no `heading`, the `other` end is a concept. */
+export const Neighbour = Schema.Struct({
+  relation: Schema.String,
+  outgoing: Schema.Boolean,
+  other: Schema.String,
+  heading: Schema.optional(Heading)
+})
+export type Neighbour = typeof Neighbour.Type
 
 export const Hit = Schema.Struct({ ...Item.fields, score: Schema.Finite })
 export type Hit = typeof Hit.Type
@@ -124,6 +137,8 @@ const Node = Schema.Struct({
   label: Schema.String,
   at: Schema.NullOr(Schema.String)
 })
+
+const erasure = { project, ids: Schema.Array(Schema.String), session: Text, text: Text, everything: Flag }
 
 export const MemoryRpcs = RpcGroup.make(
   /** Creates the memory if need be, and scans the project. Outside a git repository it needs `anywhere`. */
@@ -222,8 +237,14 @@ export const MemoryRpcs = RpcGroup.make(
   Rpc.make("import", { payload: { project, file: Schema.String }, success: ImportProgress, error, stream: true }),
   Rpc.make("export", { payload: { project }, success: Schema.String, error, stream: true }),
   Rpc.make("forget", {
-    payload: { project, ids: Schema.Array(Schema.String), session: Text, text: Text, everything: Flag },
+    payload: erasure,
     success: Schema.Struct({ chunks: Schema.Int, turns: Schema.Int }),
+    error
+  }),
+  /** What `forget` would erase, with the first few chunks. */
+  Rpc.make("wouldForget", {
+    payload: erasure,
+    success: Schema.Struct({ chunks: Schema.Int, turns: Schema.Int, first: Schema.Array(Heading) }),
     error
   }),
   Rpc.make("prune", {
@@ -232,6 +253,26 @@ export const MemoryRpcs = RpcGroup.make(
     error
   }),
   Rpc.make("status", { payload: { project }, success: MemoryStatus, error }),
+  /** The status, and then each change to it. */
+  Rpc.make("pipeline", { payload: { project }, success: MemoryStatus, error, stream: true }),
+  /** The projects that have a memory, and the root of the one that `project` is in, whether or not it has one. */
+  Rpc.make("projects", {
+    payload: { project: Text },
+    success: Schema.Struct({ known: Schema.Array(Schema.String), here: Schema.NullOr(Schema.String) }),
+    error
+  }),
+  /** The latest chunks of a session, of a kind in any state, or of all that are active; and what supersedes what. */
+  Rpc.make("list", {
+    payload: { project, kind: Schema.optional(Kind), session: Text, limit: Limit },
+    success: Schema.Struct({ items: Schema.Array(Heading), supersedes: Schema.Array(Edge) }),
+    error
+  }),
+  /** A chunk or a concept, with what it is linked to. */
+  Rpc.make("show", {
+    payload: { project, id: Schema.String },
+    success: Schema.Struct({ item: Schema.NullOr(Item), neighbours: Schema.Array(Neighbour) }),
+    error
+  }),
   Rpc.make("sessions", { payload: { project, limit: Limit }, success: Schema.Array(SessionView), error }),
   Rpc.make("graph", {
     payload: { project, limit: Limit },

@@ -80,6 +80,7 @@ const make = Effect.fnUntraced(function* <R>(modelsFor: Models<R>, brieferFor: t
   })
 
   return Memories.of({
+    known,
     open: Effect.fnUntraced(function* (project, shouldCreate) {
       if (shouldCreate) yield* create(project, shouldCreate === true)
       else if (!existsSync(project.directory)) {

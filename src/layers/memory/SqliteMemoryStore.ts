@@ -70,7 +70,7 @@ const make = Effect.fnUntraced(function* (file: string) {
       edges: count("edges"),
       vectors: count("vectors")
     }),
-    erase: makeErase(database, chunks)
+    ...makeErase(database, chunks)
   })
 })
 

@@ -8,7 +8,13 @@ import { each } from "./chunks.ts"
 import type { Database } from "./tables.ts"
 import { jsonOf } from "./turns.ts"
 
-export const makeErase = (database: Database, chunks: Chunks): MemoryStore["Service"]["erase"] => {
+interface Conditions {
+  readonly all: Fragment
+  holds(columns: string): Fragment
+  isSession(column: string): Fragment
+}
+
+export const makeErase = (database: Database, chunks: Chunks): Pick<MemoryStore["Service"], "erase" | "wouldErase"> => {
   const { explained, sql } = database
   const ids = (query: Effect.Effect<ReadonlyArray<{ id: string }>, SqlError>): Effect.Effect<Array<string>, SqlError> =>
     Effect.map(query, (rows) => rows.map(({ id }) => id))
@@ -22,13 +28,18 @@ export const makeErase = (database: Database, chunks: Chunks): MemoryStore["Serv
     )
   }
 
-  const eraseRows = Effect.fnUntraced(function* ({ everything = false, ids: named = [], session = "", text }: Erasure) {
-    const all = sql.literal(everything ? "1" : "0")
-    const holds = (columns: string): Fragment =>
-      sql`coalesce(instr(lower(${sql.literal(columns)}), lower(${text ?? null})), 0) > 0`
+  const conditionsOf = ({ everything = false, session = "", text }: Erasure): Conditions => ({
+    all: sql.literal(everything ? "1" : "0"),
+    holds: (columns: string): Fragment =>
+      sql`coalesce(instr(lower(${sql.literal(columns)}), lower(${text ?? null})), 0) > 0`,
     // With or without the agent's name before it.
-    const isSession = (column: string): Fragment =>
+    isSession: (column: string): Fragment =>
       sql`${session} IN (${sql(column)}, substr(${sql(column)}, instr(${sql(column)}, ':') + 1))`
+  })
+
+  const wouldErase = Effect.fnUntraced(function* (what: Erasure) {
+    const { ids: named = [], text } = what
+    const { all, holds, isSession } = conditionsOf(what)
     const direct =
       yield* ids(sql`SELECT id FROM chunks WHERE ${all} OR id IN ${each(database, named)} OR ${isSession("session")}
       OR ${holds("concat_ws(' ', text, summary, ref, files, branch)")}`)
@@ -37,15 +48,21 @@ export const makeErase = (database: Database, chunks: Chunks): MemoryStore["Serv
         SELECT value FROM ${each(database, direct)}
         UNION SELECT "from" FROM edges JOIN doomed ON "to" = doomed.id WHERE relation IN ('derived_from', 'evidence'))
       SELECT id FROM doomed`)
+    const turns =
+      yield* ids(sql`SELECT id FROM turns WHERE ${all} OR ${isSession("session")} OR episode IN ${each(database, doomed)}
+      OR id IN ${each(database, text ? yield* turnsHolding(text) : [])}`)
+    return { chunks: doomed, turns }
+  })
+
+  const eraseRows = Effect.fnUntraced(function* (what: Erasure) {
+    const { all, holds, isSession } = conditionsOf(what)
+    const { chunks: doomed, turns } = yield* wouldErase(what)
     yield* chunks.remove(doomed)
     yield* sql`DELETE FROM edges WHERE ${all} OR ${holds(`"from" || ' ' || "to" || ' ' || relation`)}`
-
-    const turns =
-      yield* ids(sql`DELETE FROM turns WHERE ${all} OR ${isSession("session")} OR episode IN ${each(database, doomed)}
-      OR id IN ${each(database, text ? yield* turnsHolding(text) : [])} RETURNING id`)
+    yield* sql`DELETE FROM turns WHERE id IN ${each(database, turns)}`
     yield* sql`DELETE FROM sessions WHERE ${all} OR ${isSession("id")}`
     yield* sql`DELETE FROM settings WHERE key IN ('name', 'description') AND (${all} OR ${holds("value")}) OR key LIKE 'imported:%' AND ${all}`
-    yield* everything
+    yield* what.everything
       ? sql`DELETE FROM gone`
       : sql`INSERT OR IGNORE INTO gone SELECT value FROM ${each(database, turns)}`
     // Until its segments are merged, the index only marks a row as deleted.
@@ -53,7 +70,7 @@ export const makeErase = (database: Database, chunks: Chunks): MemoryStore["Serv
     return { chunks: doomed.length, turns: turns.length }
   }, sql.withTransaction)
 
-  return Effect.fnUntraced(function* (what) {
+  const erase = Effect.fnUntraced(function* (what: Erasure) {
     const erased = yield* eraseRows(what)
     // Rewrites the file, and with it any copy that an index page still holds.
     yield* sql`VACUUM`.unprepared
@@ -63,4 +80,6 @@ export const makeErase = (database: Database, chunks: Chunks): MemoryStore["Serv
       message: "It is forgotten, but another process is reading, so copies remain on the disk. Run the command again."
     })
   }, explained)
+
+  return { erase, wouldErase: (what) => explained(wouldErase(what)) }
 }

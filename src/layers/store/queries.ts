@@ -24,6 +24,12 @@ const HIGHEST = "\u{10ffff}"
 /** A page of texts ends once it holds this many bytes. */
 const PAGE_BYTES = 1_000_000
 
+/** A pattern for JSON that holds this text in any letter case. SQLite's own `lower` and LIKE know only ASCII's. */
+const holding = (text: string): string =>
+  `*${JSON.stringify(text)
+    .slice(1, -1)
+    .replace(/[\p{L}*?[]/gu, (each) => `[${each}${each.toLowerCase()}${each.toUpperCase()}]`)}*`
+
 export const makeQueries = (
   sql: SqlClient,
   explain: (error: SqlError | Schema.SchemaError) => StoreFailed
@@ -61,13 +67,19 @@ export const makeQueries = (
         Effect.map((page) => page.items)
       ),
 
-    events: (run, { cursor = 0, limit, types }) =>
-      events(
-        sql`SELECT position, event AS json FROM events
-          WHERE ${sql.and([sql`position > ${cursor}`, ...equalTo({ stream: run === undefined ? undefined : numberOf(run) }), ...(types ? [sql`event ->> 'type' IN ${sql.in(types)}`] : [])])}
+    events: (run, { cursor = 0, limit, text, types, until = Number.MAX_SAFE_INTEGER }) => {
+      const conditions = [
+        sql`position > ${cursor} AND position <= ${until}`,
+        ...equalTo({ stream: run === undefined ? undefined : numberOf(run) }),
+        ...(types ? [sql`event ->> 'type' IN ${sql.in(types)}`] : []),
+        ...(text ? [sql`event GLOB ${holding(text)}`] : [])
+      ]
+      return events(
+        sql`SELECT position, event AS json FROM events WHERE ${sql.and(conditions)}
           ORDER BY ${sql(run === undefined ? "position" : "version")} LIMIT ${limit}`,
         cursor
-      ),
+      )
+    },
 
     lastPosition: sql<{ last: number | null }>`SELECT max(position) AS last FROM events`.pipe(
       Effect.mapBoth({ onSuccess: (rows) => rows[0]?.last ?? 0, onFailure: explain })

@@ -36,14 +36,19 @@ export const sessionView = Effect.fnUntraced(function* (session: Session) {
   }
 })
 
-/** The latest active chunks, their edges, and whatever is at the far end of an edge that was made on purpose. */
-export const graph = Effect.fnUntraced(function* (limit: number) {
-  const store = yield* MemoryStore
-  const all = yield* Effect.forEach(Kind.literals, (kind) => store.chunks.top(kind, "at", limit))
-  const latest = all
+export const latestChunks = Effect.fnUntraced(function* (limit: number) {
+  const { chunks } = yield* MemoryStore
+  const all = yield* Effect.forEach(Kind.literals, (kind) => chunks.top(kind, "at", limit))
+  return all
     .flat()
     .toSorted((a, b) => b.at - a.at)
     .slice(0, limit)
+})
+
+/** The latest active chunks, their edges, and whatever is at the far end of an edge that was made on purpose. */
+export const graph = Effect.fnUntraced(function* (limit: number) {
+  const store = yield* MemoryStore
+  const latest = yield* latestChunks(limit)
   const shown = new Set(latest.map(({ id }) => id))
   const isConcept = (node: string): boolean => !/^[\da-f]{12}$/.test(node)
   const concepts = (yield* store.edges.related(undefined, 10 * limit)).filter(

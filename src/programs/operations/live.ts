@@ -1,7 +1,8 @@
 /** The streams that follow the store. Each subscribes before it reads, so nothing falls between the two. */
 import { Effect, Option, Queue, Stream } from "effect"
-import type { LiveApi, RunNews } from "../../domain/api/live.ts"
+import type { EventFilter, LiveApi, RunNews } from "../../domain/api/live.ts"
 import type { RickError } from "../../domain/errors.ts"
+import type { RunEvent } from "../../domain/run/events.ts"
 import { isActive } from "../../domain/run/run.ts"
 import type { RunStatus } from "../../domain/run/status.ts"
 import { EventBus } from "../../services/run/EventBus.ts"
@@ -9,6 +10,10 @@ import { EventStore } from "../../services/run/EventStore.ts"
 import type { OperationsOf } from "../../services/system/Api.ts"
 
 const PAGE = 1000
+
+/** The log is searched this many events at a time, so that runs go on in between. */
+const STRETCH = 500
+const ENOUGH = 200
 
 /** A burst of changes becomes one element. */
 const SETTLE = "50 millis"
@@ -40,18 +45,34 @@ export const liveOperations = Effect.fnUntraced(function* (
     })
   })
 
-  const feed = Effect.fnUntraced(function* (from: number | undefined, back: number) {
+  const readerFor = Effect.fnUntraced(function* ({ run, ...filter }: EventFilter) {
+    const id = run === undefined ? undefined : (yield* status(run)).workflow_id
+    return (cursor: number, until: number) =>
+      Effect.andThen(Effect.yieldNow, store.events(id, { ...filter, cursor, until, limit: STRETCH }))
+  })
+
+  const feed = Effect.fnUntraced(function* (filter: EventFilter, from: number | undefined) {
+    const read = yield* readerFor(filter)
     const change = yield* subscribe()
-    const start = from ?? Math.max(0, (yield* store.lastPosition) - back)
     return Stream.paginate(
-      { cursor: start, isFirst: true },
+      { cursor: from ?? (yield* store.lastPosition), isFirst: true },
       Effect.fnUntraced(function* ({ cursor, isFirst }) {
-        const page = yield* store.events(undefined, { cursor, limit: PAGE })
-        const isNews = isFirst || page.items.length > 0
-        if (!isNews) yield* change
-        return [isNews ? [page] : [], Option.some({ cursor: page.cursor, isFirst: false })] as const
+        const until = Math.min(cursor + STRETCH, yield* store.lastPosition)
+        const { items } = yield* read(cursor, until)
+        if (until === cursor && !isFirst) yield* change
+        const pages = isFirst || items.length > 0 ? [{ items, cursor: until }] : []
+        return [pages, Option.some({ cursor: until, isFirst: false })] as const
       })
     )
+  })
+
+  const earlierEvents = Effect.fnUntraced(function* (filter: EventFilter, from: number) {
+    const read = yield* readerFor(filter)
+    const items: Array<RunEvent> = []
+    let cursor = Math.min(from, yield* store.lastPosition)
+    for (; cursor > 0 && items.length < ENOUGH; cursor -= STRETCH)
+      items.unshift(...(yield* read(cursor - STRETCH, cursor)).items)
+    return { items, cursor: Math.max(0, cursor) }
   })
 
   const changes = Effect.gen(function* () {
@@ -84,7 +105,8 @@ export const liveOperations = Effect.fnUntraced(function* (
   })
 
   return {
-    feed: ({ back = 0, cursor }) => Stream.unwrap(feed(cursor, back)),
+    feed: ({ cursor, filter }) => Stream.unwrap(feed(filter, cursor)),
+    earlierEvents: ({ cursor, filter }) => earlierEvents(filter, cursor),
     changes: () => Stream.unwrap(changes),
     followRun: ({ id, position, version }) => Stream.unwrap(followRun(id, version, position))
   }

@@ -17,6 +17,7 @@ import { Settings } from "../../services/system/Settings.ts"
 import type { Git } from "../../services/workspace/Git.ts"
 import { locateProject } from "../hook/project.ts"
 import { brief } from "../memory/brief.ts"
+import { list, show, wouldForget } from "../memory/browse.ts"
 import { decide, link } from "../memory/decisions.ts"
 import { backlog, deepen, drain } from "../memory/deepen.ts"
 import { insights } from "../memory/insights.ts"
@@ -35,6 +36,8 @@ type Surroundings = Environment | Settings | Git | FileSystem.FileSystem
 type Creation = "never" | "in-git" | "anywhere" | "for-runs"
 
 const POLL = "3 seconds"
+/** Hooks and other processes write to a memory, and tell nobody. */
+const PIPELINE_INTERVAL = "1 second"
 /** Under the minute after which MCP clients give up. */
 const LONGEST_CLOSE = "35 seconds"
 
@@ -169,6 +172,8 @@ export const makeMemoryOperations: Effect.Effect<MemoryOperations, never, Memori
           MemoryStore.use((store) => store.erase({ ...what, text: what.text?.trim() || undefined }))
         )
       },
+      wouldForget: ({ project, ...what }) =>
+        upToDate(project, wouldForget({ ...what, text: what.text?.trim() || undefined })),
       prune: ({ days = KEPT_DAYS, project }) =>
         upToDate(
           project,
@@ -177,6 +182,18 @@ export const makeMemoryOperations: Effect.Effect<MemoryOperations, never, Memori
           )
         ),
       status: ({ project }) => upToDate(project, status),
+      pipeline: ({ project }) =>
+        Stream.changes(Stream.fromEffectSchedule(upToDate(project, status), Schedule.spaced(PIPELINE_INTERVAL))),
+      projects: ({ project }) =>
+        Effect.map(memories.known, (known) => {
+          const real = project !== undefined && existsSync(project) ? realpathSync(project) : undefined
+          const here = real === undefined ? null : (locateProject(real)?.root ?? real)
+          // A memory that came with a copy of the project is in no list.
+          const isHere = here !== null && existsSync(join(here, MEMORY_DIRECTORY))
+          return { known: isHere ? [...new Set([...known, here])] : known, here }
+        }),
+      list: ({ limit, project, ...which }) => upToDate(project, list(which, limit)),
+      show: ({ id, project }) => inProject(project, show(id)),
       sessions: ({ limit, project }) =>
         upToDate(
           project,

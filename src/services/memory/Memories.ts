@@ -22,6 +22,8 @@ export class Memories extends Context.Service<
       project: Place,
       create?: boolean | "for-runs"
     ): Effect.Effect<Context.Context<Memory>, Refused | StoreFailed, Scope.Scope>
+    /** The roots of the projects whose memory this user has made, and that still have it. */
+    readonly known: Effect.Effect<ReadonlyArray<string>>
     /** Stores the choice for this copy of the memory only. One that arrives by a clone or a copy is local again. */
     choose(project: Place, provider: ProviderChoice): Effect.Effect<void, Refused | StoreFailed>
     /** Whether this process is now the one that watches the project's files. It stays so until the scope closes or it dies. */

@@ -144,6 +144,8 @@ export class MemoryStore extends Context.Service<
       readonly edges: number
       readonly vectors: number
     }>
+    /** The ids of what `erase` would erase. */
+    wouldErase(what: Erasure): Io<{ readonly chunks: ReadonlyArray<string>; readonly turns: ReadonlyArray<string> }>
     /** Erases chunks and the turns behind them, from the disk itself. Returns how many of each. */
     erase(what: Erasure): Io<{ readonly chunks: number; readonly turns: number }>
   }

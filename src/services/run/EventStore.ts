@@ -23,6 +23,14 @@ export interface Paging {
   readonly limit: number
 }
 
+export interface EventSearch {
+  readonly types?: ReadonlyArray<RunEvent["type"]> | undefined
+  /** Anywhere in the event, in any letter case. */
+  readonly text?: string | undefined
+  /** The cursor at which to stop. */
+  readonly until?: number | undefined
+}
+
 export interface TextFilter {
   readonly step?: string | undefined
   readonly kind?: LogText["kind"] | undefined
@@ -60,10 +68,7 @@ export class EventStore extends Context.Service<
     /** One run's events, oldest first. */
     stream(run: string): Read<ReadonlyArray<RunEvent>>
     /** Events in the order they were stored, of one run or of all. */
-    events(
-      run: string | undefined,
-      paging: Paging & { readonly types?: ReadonlyArray<RunEvent["type"]> }
-    ): Read<Page<RunEvent>>
+    events(run: string | undefined, paging: Paging & EventSearch): Read<Page<RunEvent>>
     /** The cursor at which `events` now ends. */
     readonly lastPosition: Read<number>
     /** Oldest first. A page of very long texts may hold fewer than the limit. */

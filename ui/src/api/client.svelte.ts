@@ -2,7 +2,7 @@
  * How screens talk to the server. Every RPC of `UiApi` is on the client, typed; memory's are named `memory.search` and so on.
  *
  *   const found = query((api) => api["memory.search"]({ project, query: text, limit: 20 }))   // found.value, .error
- *   const live = follow((api) => api.feed({ cursor }), (page) => { cursor = page.cursor; … })
+ *   const live = follow((api) => api.feed({ filter, cursor }), (page) => { cursor = page.cursor; … })
  *   const forget = action((api, id: string) => api["memory.forget"]({ project, ids: [id] }))  // await forget.run(id)
  *
  * Call these three while a component is being set up. `query` and `follow` start again after a reconnect and whenever
