@@ -24,6 +24,8 @@ export const newUser = (variables = {}) => {
     PATH: process.env.PATH,
     HOME: home,
     RICK_HOME: join(home, "state"),
+    // Each new home would otherwise compile the program afresh.
+    NODE_COMPILE_CACHE: join(packageDir, "node_modules/.cache/compiled"),
     ...noAgents(root),
     ...variables
   }

@@ -12,7 +12,7 @@ import { cosine } from "../../support/fakeProviders.ts"
 import { packageDir, scratch, writeFiles } from "../../support/scratch.ts"
 import { failureOf } from "./models.ts"
 
-const [config] = configs
+const config = configs.find(({ input }) => input.main)
 
 const open = (idle) => {
   const scope = Scope.makeUnsafe()

@@ -20,7 +20,7 @@ describe("the way to a commit", () => {
       status: "completed",
       round: 2,
       branch: "rick/t-7-fix-the-a-file-touch-x",
-      notes: [expect.stringMatching(/uncommitted/)]
+      notes: [expect.stringMatching(/only a label/), expect.stringMatching(/uncommitted/)]
     })
     expect(git(rick.repo, "show", `${run.branch}:a.txt`)).toBe("round 2")
     const tree = git(rick.repo, "rev-parse", `${run.branch}^{tree}`)
