@@ -47,3 +47,13 @@ export const unquoted = (text: string | undefined): string | undefined =>
 export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`
 
 export const shortId = (id: string): string => id.slice(0, 8)
+
+export const duration = (millis: number): string => {
+  if (millis < 59_950) return `${(Math.max(0, millis) / 1000).toFixed(1)}s`
+  const seconds = Math.round(millis / 1000)
+  const pair = (large: number, unit: string, small: number, next: string): string =>
+    `${Math.floor(large)}${unit}${String(Math.floor(small)).padStart(2, "0")}${next}`
+  return seconds < 3600
+    ? pair(seconds / 60, "m", seconds % 60, "s")
+    : pair(seconds / 3600, "h", (seconds / 60) % 60, "m")
+}

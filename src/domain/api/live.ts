@@ -2,6 +2,7 @@
 import { Schema } from "effect"
 import { Rpc, RpcGroup } from "effect/rpc"
 import { RickError as error } from "../errors.ts"
+import { DeadLetter } from "../run/deadLetter.ts"
 import { RunEvent } from "../run/events.ts"
 import { StoredText } from "../run/logText.ts"
 import { RunStatus } from "../run/status.ts"
@@ -37,6 +38,8 @@ export const LiveApi = RpcGroup.make(
   Rpc.make("earlierEvents", { payload: { filter: EventFilter, cursor: Schema.Natural }, success: EventPage, error }),
   /** The runs that have not ended, then each run as it changes. What is listed after the first element misses nothing. */
   Rpc.make("changes", { payload: {}, success: Schema.Array(RunStatus), error, stream: true }),
+  /** The oldest dead letters, now and whenever they change. */
+  Rpc.make("followDeadLetters", { payload: {}, success: Schema.Array(DeadLetter), error, stream: true }),
   /** One run, with its events after `version` and its texts after `position`. */
   Rpc.make("followRun", {
     payload: { id: Schema.String, version: Schema.Natural, position: Schema.Natural },

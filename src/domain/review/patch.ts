@@ -27,23 +27,31 @@ const pathIn = ([names = "", ...header]: ReadonlyArray<string>): string => {
   return renamed ? unquote(renamed.slice("rename to ".length)) : unquote(names.slice((names.length + 1) / 2)).slice(2)
 }
 
-export const readPatch = (patch: string): ReadonlyArray<PatchedFile> =>
+/** Each file's part of a patch. A hunk's text starts after its first `@@ `. */
+export const sectionsOf = (
+  patch: string
+): ReadonlyArray<{ readonly path: string; readonly header: string; readonly hunks: ReadonlyArray<string> }> =>
   `\n${patch}`
     .split("\ndiff --git ")
     .slice(1)
     .map((section) => {
       const [header = "", ...hunks] = section.split("\n@@ ")
-      return {
-        path: pathIn(header.split("\n")),
-        changed: hunks.flatMap((hunk) =>
-          hunk
-            .split("\n")
-            .slice(1)
-            .flatMap((line) => (/^[+-]/.test(line) ? [line.slice(1)] : []))
-        ),
-        hunks: hunks.flatMap((hunk) => {
-          const [, first = "0", count = "1"] = /\+(\d+)(?:,(\d+))?/.exec(hunk) ?? []
-          return count === "0" ? [] : [[Number(first), Number(first) + Number(count) - 1] as const]
-        })
-      }
+      return { path: pathIn(header.split("\n")), header, hunks }
     })
+
+export const readPatch = (patch: string): ReadonlyArray<PatchedFile> =>
+  sectionsOf(patch).map(({ hunks, path }) => {
+    return {
+      path,
+      changed: hunks.flatMap((hunk) =>
+        hunk
+          .split("\n")
+          .slice(1)
+          .flatMap((line) => (/^[+-]/.test(line) ? [line.slice(1)] : []))
+      ),
+      hunks: hunks.flatMap((hunk) => {
+        const [, first = "0", count = "1"] = /\+(\d+)(?:,(\d+))?/.exec(hunk) ?? []
+        return count === "0" ? [] : [[Number(first), Number(first) + Number(count) - 1] as const]
+      })
+    }
+  })

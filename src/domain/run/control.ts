@@ -84,15 +84,21 @@ const retry = (
 }
 
 /** Only an agent's opinion can be waived, and only for the files as they are. A check must pass. */
-const override = (run: Run, { reason, step: named }: Extract<Control, { type: "override" }>): Decision => {
-  const { tree } = run
+const objectors = (run: Run): ReadonlyArray<string> => {
   const failures = [...run.feedback, ...stepsThatAre(run, "rejected").flatMap((step) => step.verdict ?? [])]
   const objects = (step: StepState): boolean =>
     step.role === "judge" &&
     step.persona !== undefined &&
     (step.status === "rejected" || step.status === "pending") &&
-    failures.some((each) => each.persona === step.id && each.tree === tree)
-  const personas = run.steps.filter((step) => objects(step) && step.id === (named ?? step.id)).map(({ id }) => id)
+    failures.some((each) => each.persona === step.id && each.tree === run.tree)
+  return run.steps.filter(objects).map(({ id }) => id)
+}
+
+export const canOverride = (run: Run): boolean => run.status === "paused" && objectors(run).length > 0
+
+const override = (run: Run, { reason, step: named }: Extract<Control, { type: "override" }>): Decision => {
+  const { tree } = run
+  const personas = objectors(run).filter((id) => id === (named ?? id))
   if (reason.trim() === "") return Result.fail("An override needs a reason, which goes into the commit.")
   if (run.status !== "paused" || tree === undefined || personas.length === 0) {
     return Result.fail(

@@ -1,5 +1,5 @@
 /** A fiber per subscriber, reading the log from its stored position. The bus only tells it when to look. */
-import { Cause, Effect, Layer, Queue, Schedule } from "effect"
+import { Cause, Effect, Layer, Queue, Schedule, SubscriptionRef } from "effect"
 import { redact } from "../../domain/capture/redact.ts"
 import { Refused, type StoreFailed } from "../../domain/errors.ts"
 import type { RunEvent } from "../../domain/run/events.ts"
@@ -38,6 +38,8 @@ const make = Effect.fnUntraced(function* <R>(subscribers: ReadonlyArray<Subscrib
   const store = yield* EventStore
   const bus = yield* EventBus
   const services = yield* Effect.context<R>()
+  const revision = yield* SubscriptionRef.make(0)
+  const announce = SubscriptionRef.update(revision, (count) => count + 1)
 
   for (const subscriber of subscribers) {
     const { name, types } = subscriber
@@ -60,6 +62,7 @@ const make = Effect.fnUntraced(function* <R>(subscribers: ReadonlyArray<Subscrib
         error === undefined ? undefined : { subscriber: name, workflow_id, version, type, error, at: yield* isoNow }
       )
       cursor = page.cursor
+      if (error !== undefined) yield* announce
     })
     yield* next.pipe(
       Effect.catch(({ message }) => Effect.delay(Effect.logError(`${name}: ${message}`), "10 seconds")),
@@ -69,6 +72,7 @@ const make = Effect.fnUntraced(function* <R>(subscribers: ReadonlyArray<Subscrib
   }
 
   return Subscribers.of({
+    lettersChanged: SubscriptionRef.changes(revision),
     replay: Effect.fnUntraced(function* (id) {
       const letter = (yield* store.deliveries.deadLetters({ cursor: id - 1, limit: 1 })).items.find(
         (each) => each.id === id
@@ -79,6 +83,7 @@ const make = Effect.fnUntraced(function* <R>(subscribers: ReadonlyArray<Subscrib
         return yield* new Refused({ message: `There is no dead letter ${id}. List them with \`rick dead-letters\`.` })
       const error = yield* Effect.provideContext(deliver(subscriber, event), services)
       yield* store.deliveries.settle(id, error)
+      yield* announce
       if (error !== undefined)
         return yield* new Refused({ message: `Dead letter ${id} failed again, and is kept: ${error}` })
     })

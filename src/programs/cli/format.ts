@@ -3,7 +3,7 @@ import { stripVTControlCharacters, styleText } from "node:util"
 import { tokensOf, type Usage } from "../../domain/agent/usage.ts"
 import { canRetry } from "../../domain/run/run.ts"
 import type { RunStatus, StepView } from "../../domain/run/status.ts"
-import { headline, plural, shortId } from "../../domain/text.ts"
+import { duration, headline, plural, shortId } from "../../domain/text.ts"
 
 type Colour = "green" | "red" | "yellow" | "cyan" | "dim" | "bold"
 
@@ -13,16 +13,6 @@ export const paint = (colour: Colour, text: string, stream: NodeJS.WriteStream =
 
 /** Text from agents and checks must not be able to steer the terminal. */
 export const harmless = (text: string): string => stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]/gu, "")
-
-export const duration = (millis: number): string => {
-  if (millis < 59_950) return `${(Math.max(0, millis) / 1000).toFixed(1)}s`
-  const seconds = Math.round(millis / 1000)
-  const pair = (large: number, unit: string, small: number, next: string): string =>
-    `${Math.floor(large)}${unit}${String(Math.floor(small)).padStart(2, "0")}${next}`
-  return seconds < 3600
-    ? pair(seconds / 60, "m", seconds % 60, "s")
-    : pair(seconds / 3600, "h", (seconds / 60) % 60, "m")
-}
 
 export const tokens = (usage: Usage | null | undefined): string => {
   const count = usage ? tokensOf(usage) : 0

@@ -1,6 +1,6 @@
 /** A progress bar on stderr. On a terminal it is redrawn; elsewhere it prints a line at each tenth, for long jobs only. */
 import { Clock, Effect, Stream } from "effect"
-import { duration } from "./format.ts"
+import { duration } from "../../domain/text.ts"
 
 const WIDTH = 30
 const WORTH_SHOWING_MS = 2000

@@ -3,10 +3,10 @@ import { Effect } from "effect"
 import { Command } from "effect/cli"
 import { resolve } from "node:path"
 import type { Figures, Stats } from "../../domain/stats/stats.ts"
-import { headline } from "../../domain/text.ts"
+import { duration, headline } from "../../domain/text.ts"
 import { Api } from "../../services/system/Api.ts"
 import { Environment } from "../../services/system/Environment.ts"
-import { duration, harmless, table } from "./format.ts"
+import { harmless, table } from "./format.ts"
 import { option, report } from "./root.ts"
 
 const LEGEND = `First-round pass: of the runs whose change was judged, those that completed with no check or reviewer rejecting it.

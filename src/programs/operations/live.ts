@@ -7,6 +7,7 @@ import { isActive } from "../../domain/run/run.ts"
 import type { RunStatus } from "../../domain/run/status.ts"
 import { EventBus } from "../../services/run/EventBus.ts"
 import { EventStore } from "../../services/run/EventStore.ts"
+import { Subscribers } from "../../services/run/Subscribers.ts"
 import type { OperationsOf } from "../../services/system/Api.ts"
 
 const PAGE = 1000
@@ -23,9 +24,10 @@ const ACTIVITY_INTERVAL = "250 millis"
 
 export const liveOperations = Effect.fnUntraced(function* (
   status: (id: string) => Effect.Effect<RunStatus, RickError>
-): Effect.fn.Return<OperationsOf<typeof LiveApi>, never, EventBus | EventStore> {
+): Effect.fn.Return<OperationsOf<typeof LiveApi>, never, EventBus | EventStore | Subscribers> {
   const bus = yield* EventBus
   const store = yield* EventStore
+  const { lettersChanged } = yield* Subscribers
 
   /** Notes which runs change, without holding their events for a client that is slow to read. */
   const subscribe = Effect.fnUntraced(function* (run?: string) {
@@ -108,6 +110,10 @@ export const liveOperations = Effect.fnUntraced(function* (
     feed: ({ cursor, filter }) => Stream.unwrap(feed(filter, cursor)),
     earlierEvents: ({ cursor, filter }) => earlierEvents(filter, cursor),
     changes: () => Stream.unwrap(changes),
+    followDeadLetters: () =>
+      Stream.mapEffect(lettersChanged, () =>
+        Effect.map(store.deliveries.deadLetters({ limit: 200 }), ({ items }) => items)
+      ),
     followRun: ({ id, position, version }) => Stream.unwrap(followRun(id, version, position))
   }
 })

@@ -1,4 +1,4 @@
-import { Context, type Effect } from "effect"
+import { Context, type Effect, type Stream } from "effect"
 import type { Refused, StoreFailed } from "../../domain/errors.ts"
 import type { RunEvent } from "../../domain/run/events.ts"
 
@@ -16,5 +16,7 @@ export class Subscribers extends Context.Service<
   {
     /** Delivers a dead letter again. It is gone if that succeeds. */
     replay(letter: number): Effect.Effect<void, Refused | StoreFailed>
+    /** An element now, and one whenever the dead letters change. */
+    readonly lettersChanged: Stream.Stream<unknown>
   }
 >()("rick/Subscribers") {}

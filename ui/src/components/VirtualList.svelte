@@ -83,7 +83,7 @@
   })
 
   $effect(() => {
-    if (end >= items.length) untrack(() => onend?.())
+    if (items.length === end) untrack(() => onend?.())
   })
 
   export const scrollTo = async (index: number): Promise<void> => {

@@ -15,6 +15,7 @@
   import { onKey } from "./shortcuts.svelte.ts"
 
   const LAZY: Readonly<Record<string, () => Promise<{ default: Component }>>> = {
+    runs: () => import("../run/Run.svelte"),
     events: () => import("../events/Events.svelte"),
     memory: () => import("../memory/Memory.svelte"),
     chat: () => import("../chat/Chat.svelte")
