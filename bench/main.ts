@@ -7,6 +7,7 @@ import * as memory from "./memory/suite.ts"
 import * as recall from "./recall/suite.ts"
 import * as stats from "./stats.ts"
 import type { Row, Suite } from "./suite.ts"
+import * as ui from "./ui.ts"
 import * as user from "./user/suite.ts"
 
 /** `needs` names an environment variable without which the suite cannot run. */
@@ -14,6 +15,7 @@ const suites: Readonly<Record<string, Suite & { readonly needs?: string }>> = {
   engine,
   user,
   stats,
+  ui,
   memory,
   recall,
   lessons

@@ -28,7 +28,12 @@ export const writeFile = (file: string, text: string): void => {
 }
 
 /** `agent` is the shell script that stands in for every agent. */
-export const asUser = <A>(agent: string, settings: SettingsFile, use: (user: User) => Promise<A>): Promise<A> =>
+export const asUser = <A>(
+  agent: string,
+  settings: SettingsFile,
+  use: (user: User) => Promise<A>,
+  serverFlags: ReadonlyArray<string> = []
+): Promise<A> =>
   inScratch(async (home) => {
     const env = { PATH: process.env.PATH ?? "", HOME: home, RICK_HOME: join(home, "state"), GIT_CONFIG_NOSYSTEM: "1" }
     const backends = { script: { command: ["/bin/sh", "-c", agent] } }
@@ -46,7 +51,7 @@ export const asUser = <A>(agent: string, settings: SettingsFile, use: (user: Use
       return client
     }
 
-    const server = spawn(process.execPath, [binary, "serve", "--addr", "127.0.0.1:0"], {
+    const server = spawn(process.execPath, [binary, "serve", "--addr", "127.0.0.1:0", ...serverFlags], {
       cwd: home,
       env,
       stdio: ["ignore", "pipe", "inherit"]

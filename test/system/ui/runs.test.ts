@@ -32,7 +32,6 @@ it("starts a run and shows its feedback round live, with all markup as text", as
     developer2) ${waitFor("second")}; echo mended >> a.txt; echo Mended;;
     reviewer1) ${objection(`Escape ${MARKUP}`)};;
     *) ${PASS};; esac`)
-  await user.rick(["init", "--memory-only", "--yes"])
   const page = await open(user)
   const asText = async (scope) => {
     await shown(scope.getByText(MARKUP))
@@ -79,8 +78,6 @@ it("starts a run and shows its feedback round live, with all markup as text", as
   await page.keyboard.press("2")
   await page.getByRole("button", { name: "quality-gate" }).click()
   await shown(output.getByText("tests ran", { exact: true }))
-  await tab(page, "Briefing")
-  await shown(page.getByRole("group").getByText("developer"))
   await tab(page, "Cost")
   await shown(page.getByRole("cell", { name: "reviewer" }))
 
@@ -100,7 +97,7 @@ it("puts a plan that needs approval first, and steers the run to its commit", as
   writeFiles(user.repo, {
     ".rick/workflows/careful.yaml": `id: careful\nmax_iterations: 0\nsteps:
   workspace: {}
-  architect: { after: [workspace], hint: true }
+  architect: { after: [workspace], persona: architect, hint: true }
   developer: { after: [architect] }
   reviewer: { after: [developer], feedback_to: developer }
   committer: { after: [reviewer] }`
@@ -132,6 +129,9 @@ it("puts a plan that needs approval first, and steers the run to its commit", as
 
   await control(page, "Follow up", (dialog) => dialog.getByLabel("What should change").fill("Parse times too"))
   await shown(page.getByRole("link", { name: /^Follows/ }))
+  await tab(page, "Briefing")
+  await shown(page.getByRole("group").getByText(/Guidance.*(Keep it small|Use the C locale)/))
+  await photograph(page, "briefing")
   await control(page, "Reject")
   await statusIs(page, "Failed")
 })

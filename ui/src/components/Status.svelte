@@ -8,6 +8,7 @@
     running: ["arc", "accent"],
     waiting: ["clock", "warn"],
     paused: ["pause", "warn"],
+    hinted: ["check", "neutral"],
     completed: ["check", "good"],
     passed: ["check", "good"],
     merged: ["check", "good"],

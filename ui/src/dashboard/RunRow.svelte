@@ -21,9 +21,11 @@
       <span class="wide"><Badge>Round {run.round}</Badge></span>
     {/if}
     <span class="grow"></span>
-    <span class="steps wide" aria-hidden="true">
-      {#each run.steps.slice(0, 16) as step (step.id)}<i data-tone={toneOf(step.status)}></i>{/each}
-    </span>
+    {#if explained}
+      <span class="steps wide" aria-hidden="true">
+        {#each run.steps.slice(0, 16) as step (step.id)}<i data-tone={toneOf(step.status)}></i>{/each}
+      </span>
+    {/if}
     <span class="column muted truncate wide">{run.dag}</span>
     <span class="column muted truncate wide">{baseName(run.repo ?? "")}</span>
     <span class="figure muted number wide">{dollars(run.usage.usd)}</span>
@@ -54,7 +56,8 @@
     font-weight: 500;
   }
   .column {
-    flex: 0 1 104px;
+    flex: none;
+    width: min(104px, 8vw);
   }
   .figure {
     flex: 0 0 58px;

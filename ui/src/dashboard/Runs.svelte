@@ -26,7 +26,15 @@
   const isFiltered = $derived(words.length > 0 || (status ?? dag ?? repo) !== undefined)
 
   const stats = query((api) => api.stats({ since: `${WEEKS}w` }))
-  const list = runList(() => ({ status, dag, repo }), stats.reload)
+  // Runs that end together are counted together.
+  let recount: ReturnType<typeof setTimeout> | undefined
+  const onEnded = (): void => {
+    recount ??= setTimeout(() => {
+      recount = undefined
+      stats.reload()
+    }, 1000)
+  }
+  const list = runList(() => ({ status, dag, repo }), onEnded)
 
   const matches = (run: RunStatus): boolean =>
     run.status === (status ?? run.status) &&

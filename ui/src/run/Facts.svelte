@@ -27,13 +27,12 @@
   <span>Round {status.round}</span>
   <span class="number">{duration(took)}</span>
   {#if tokensOf(usage) > 0}<span class="number">{compact(tokensOf(usage))} tokens</span>{/if}
-  {#if usage.usd}<span class="number">{dollars(usage.usd)}</span>{/if}
+  {#if status.usage.usd}<span class="number">{dollars(status.usage.usd)}</span>{/if}
 </div>
 
 <style>
   div {
     gap: 2px 14px;
-    margin-top: -6px;
-    padding: 0 var(--gutter) 6px;
+    padding: 0 var(--gutter) 4px;
   }
 </style>

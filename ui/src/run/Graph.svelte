@@ -1,5 +1,6 @@
 <!-- The run's steps from left to right, with an arrow back for each that has sent feedback. -->
 <script lang="ts">
+  import { needsApproval, unblocked } from "../../../src/domain/run/ready.ts"
   import type { Run } from "../../../src/domain/run/run.ts"
   import type { RunStatus, StepView } from "../../../src/domain/run/status.ts"
   import { duration } from "../../../src/domain/text.ts"
@@ -58,14 +59,26 @@
     })
   )
 
-  const caption = ({ ended_at, started_at, status: state, summary }: StepView): string => {
+  const asking = $derived(run.pause === "approval" ? unblocked(run).find(needsApproval)?.id : undefined)
+  const stateOf = (step: StepView): string => (step.id === asking ? "paused" : step.status)
+
+  // A graph that is wider than the page keeps the step under way in view.
+  let viewport: HTMLElement
+  const current = $derived(status.steps.find((step) => !["passed", "skipped", "pending"].includes(stateOf(step)))?.id)
+  const middle = $derived(current === undefined ? undefined : at(current).x + NODE.width / 2)
+  $effect(() => {
+    if (middle !== undefined) viewport.scrollLeft = middle - viewport.clientWidth / 2
+  })
+
+  const caption = ({ ended_at, id, started_at, status: state, summary }: StepView): string => {
+    if (id === asking) return "needs approval"
     if (started_at === null || state === "pending" || state === "waiting") return state
     const took = duration((ended_at === null ? now() : Date.parse(ended_at)) - Date.parse(started_at))
     return `${took} · ${state === "running" ? (summary ?? state) : state}`
   }
 </script>
 
-<section aria-label="Graph">
+<section aria-label="Graph" bind:this={viewport}>
   <div class="canvas" style:width="{width}px" style:height="{height}px">
     <svg {width} {height} aria-hidden="true">
       {#each edges as d}<path {d} />{/each}
@@ -74,15 +87,15 @@
     {#each status.steps.filter(({ id }) => places.has(id)) as step (step.id)}
       <a
         href="/runs/{run.id}/output?step={encodeURIComponent(step.id)}"
-        class={["row", step.status]}
+        class={["row", stateOf(step)]}
         title={step.summary ?? step.id}
-        data-tone={toneOf(step.status)}
+        data-tone={toneOf(stateOf(step))}
         style:left="{at(step.id).x}px"
         style:top="{at(step.id).y}px"
         style:width="{NODE.width}px"
         style:height="{NODE.height}px"
       >
-        <Status status={step.status} />
+        <Status status={stateOf(step)} />
         <span class="grow">
           <b class="truncate">{step.id}</b>
           <small class="muted truncate">{caption(step)}</small>
@@ -130,6 +143,7 @@
   }
   a:hover,
   .running,
+  .paused,
   .failed,
   .rejected {
     border-color: var(--tone);

@@ -40,6 +40,7 @@
     .side {
       flex-basis: 128px;
       padding: 4px;
+      background: var(--sunken);
       border-right: 0;
       border-bottom: 1px solid var(--line);
     }

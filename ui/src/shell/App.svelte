@@ -30,7 +30,7 @@
   <main class="alone">
     <img src="/icon.svg" alt="" width="40" height="40" />
     <h1>{connection.isLinkSpent ? "This link has been used or has expired" : "You are signed out"}</h1>
-    <p class="muted">Run <code>rick ui</code> in a terminal. It opens this page, signed in.</p>
+    <p class="muted">Run <code>rick ui</code> in a terminal to sign in.</p>
   </main>
 {:else}
   <div class="app">

@@ -1,0 +1,95 @@
+/** The web UI in Chromium, with a long history and a run whose diff and log are very large. */
+import * as NodeServices from "@effect/platform-node/NodeServices"
+import { Effect, Layer } from "effect"
+import { randomUUID } from "node:crypto"
+import { join } from "node:path"
+import { chromium, type Locator, type Page } from "playwright-core"
+import { blank } from "../src/domain/run/evolve.ts"
+import { mergeSettings } from "../src/domain/settings/settings.ts"
+import * as SqliteEventStore from "../src/layers/store/SqliteEventStore.ts"
+import { EventStore } from "../src/services/run/EventStore.ts"
+import { inScratch, millis, type Row } from "./suite.ts"
+import { asUser, type User } from "./user/user.ts"
+
+const RUNS = 10_000
+const AGENT = `cat > /dev/null
+for file in $(seq 500); do seq -f "export const value%g = $file" 200 > $file.js; done
+seq -f "Line %g of what the agent printed" 100000 >&2
+echo Done`
+
+/** Only each run's ended state, which is all that the list reads. */
+const seed = (file: string): Promise<void> => {
+  const step = { uses: "plain", role: "plain", after: [], optional: false, approve: false, hint: false } as const
+  const steps = Array.from({ length: 7 }, (_, index) => ({ ...step, id: `step-${index}` }))
+  const workflow = { id: "seeded", description: "", on_limit: "pause", hint_threshold: 1, steps } as const
+  const append = (index: number): Effect.Effect<void, unknown, EventStore> => {
+    const plan = { prompt: `Task #${index}.`, workflow, settings: mergeSettings("", {}, {}), notes: [] }
+    const run = blank(randomUUID(), plan, new Date(Date.now() - (RUNS - index) * 600_000).toISOString())
+    return EventStore.use((store) => store.append({ events: [], run: { ...run, status: "completed" } }))
+  }
+  return Effect.forEach(Array(RUNS).keys(), append, { concurrency: 500, discard: true }).pipe(
+    Effect.provide(Layer.provide(SqliteEventStore.layer(file), NodeServices.layer)),
+    Effect.runPromise
+  )
+}
+
+/** The 95th percentile of the time between frames, while it scrolls five rows or more in each. */
+const frameTime = (list: Locator): Promise<number> =>
+  list.evaluate(async (element) => {
+    const frame = (): Promise<number> => new Promise(requestAnimationFrame)
+    const times: Array<number> = []
+    element.scrollTop = element.scrollHeight / 2
+    for (let last = await frame(); times.length < 200;) {
+      element.scrollTop += 200
+      const now = await frame()
+      times.push(now - last)
+      last = now
+    }
+    return times.toSorted((a, b) => a - b)[190] ?? Number.NaN
+  })
+
+const measure = async (page: Page, user: User): Promise<ReadonlyArray<Row>> => {
+  const repo = join(user.home, "project")
+  await user.exec("git", ["init", "--quiet", repo])
+  await user.exec("git", ["commit", "--allow-empty", "--message=Start"], repo)
+  await user.rick(["run", "--dag=develop-only", "A large change"], repo)
+  const { url } = JSON.parse(await user.rick(["ui", "--json"]))
+
+  const rows: Array<Row> = []
+  const time = async (name: string, act: () => Promise<unknown>, text: string): Promise<void> => {
+    const rick = await millis(() => act().then(() => page.getByText(text, { exact: true }).first().waitFor()))
+    rows.push({ measure: `${name} (ms)`, rick })
+  }
+  const scroll = async (name: string): Promise<void> => {
+    const rick = await frameTime(page.getByRole("region", { name }))
+    rows.push({ measure: "Scroll it: 95th percentile frame (ms)", rick })
+  }
+
+  await time("Open the dashboard, 10,000 runs", () => page.goto(url), "A large change")
+  await time("Find the oldest by its text", () => page.getByLabel("Filter by text").fill("#0."), "Finished 1")
+  await time("List all of them", () => page.getByLabel("Filter by text").fill(""), "Finished 10,001")
+  await scroll("Runs")
+  await page.getByRole("region", { name: "Runs" }).evaluate((list) => list.scrollTo(0, 0))
+  await time("Open a run with a large diff and log", () => page.getByText("A large change").click(), "Task")
+  await time("Show its log of 100,000 lines", () => page.keyboard.press("2"), "Done")
+  await scroll("Output")
+  await time("Show its diff of 100,000 lines", () => page.keyboard.press("3"), "export const value1 = 1")
+  await scroll("Diff")
+  return rows
+}
+
+export const needs = "RICK_BENCH_CHROMIUM"
+
+export const run = (): Promise<ReadonlyArray<Row>> =>
+  inScratch(async (directory) => {
+    const db = join(directory, "rick.db")
+    await seed(db)
+    const browser = await chromium.launch({ executablePath: process.env.RICK_BENCH_CHROMIUM })
+    try {
+      const page = await browser.newPage()
+      page.setDefaultTimeout(120_000)
+      return await asUser(AGENT, {}, (user) => measure(page, user), ["--db", db])
+    } finally {
+      await browser.close()
+    }
+  })
