@@ -1,6 +1,6 @@
 // Makes dist/: the bundles, the web UI, the JSON Schemas and the notices. With --types also the slow declarations.
 // Rolldown's own command lists every chunk, which would bury the output of the scripts that build first.
-import { mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs"
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs"
 import { build } from "rolldown"
 import configs from "../rolldown.config.js"
 import { writeDeclarations } from "./declarations.js"
@@ -21,5 +21,9 @@ for (const name of readdirSync("dist"))
 mkdirSync("dist/schemas")
 
 const [bundles] = await Promise.all([Promise.all(configs.map((config) => build(config))), writeSchemas(), buildUi()])
-writeFileSync("dist/THIRD-PARTY-NOTICES.txt", noticesFor(bundles.flatMap(({ output }) => output)))
+const chunks = bundles.flatMap(({ output }) => output)
+writeFileSync(
+  "dist/THIRD-PARTY-NOTICES.txt",
+  noticesFor(chunks, readFileSync("dist/ui/THIRD-PARTY-NOTICES.txt", "utf8"))
+)
 if (process.argv.includes("--types")) writeDeclarations()

@@ -15,11 +15,16 @@ const noticeOf = (directory) => {
   return `${name} ${version} (${license ?? "see below"})\n\n${texts.join("\n\n") || byline}`
 }
 
-export const noticesFor = (chunks) => {
+const RULE = `\n\n${"=".repeat(80)}\n\n`
+
+/** `earlier` is what this function returned for another build, whose packages are listed too. */
+export const noticesFor = (chunks, earlier = "") => {
   const directories = chunks
     .flatMap(({ modules = {} }) => Object.entries(modules))
     .flatMap(([id, { renderedLength }]) => (renderedLength > 0 && PACKAGE.exec(id)?.[0]) || [])
-  const notices = [...new Set([...new Set(directories)].map(noticeOf))].sort()
-  const heading = "The files in this directory include code from the following packages."
-  return `${[heading, ...notices].join(`\n\n${"=".repeat(80)}\n\n`)}\n`
+  const notices = [
+    ...new Set([...[...new Set(directories)].map(noticeOf), ...earlier.trimEnd().split(RULE).slice(1)])
+  ].sort()
+  const heading = "The files in this directory include code or fonts from the following packages."
+  return `${[heading, ...notices].join(RULE)}\n`
 }

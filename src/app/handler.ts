@@ -1,27 +1,38 @@
 /** An external handler's process: the client, and where it finds the server. */
 import { Effect, Exit, Schema, Scope } from "effect"
+import { FetchHttpClient, HttpClient } from "effect/http"
 import { join } from "node:path"
-import { ServerInfo } from "../domain/api/server.ts"
+import { authorityOf, parseAddress, ServerInfo } from "../domain/api/server.ts"
 import type { WorkflowFile } from "../domain/workflow/definition.ts"
 import * as NodeEnvironment from "../layers/system/NodeEnvironment.ts"
+import { healthOf } from "../layers/system/serverHealth.ts"
 import { readUserFile } from "../layers/system/userFiles.ts"
 import { type EffectClient, HandlerError, type HandlerOptions, makeClient } from "../programs/grpc/client/client.ts"
 import { Environment } from "../services/system/Environment.ts"
 
+const readAddress = (text: string): Effect.Effect<string, HandlerError> =>
+  Effect.mapBoth(Effect.fromResult(parseAddress(text.replace(/^\s*http:\/\/|\/\s*$/g, ""))), {
+    onSuccess: authorityOf,
+    onFailure: () =>
+      new HandlerError({ message: `"${text}" is not an address. Use HOST:PORT, such as 127.0.0.1:59077.` })
+  })
+
 const locate = Effect.fnUntraced(
-  function* (given: Pick<HandlerOptions, "address" | "token">) {
+  function* (given: Record<"address" | "token", string | undefined>) {
     const { home } = yield* Environment
     const read = (name: string): Effect.Effect<string, { readonly message: string }> =>
       Effect.flatMap(readUserFile(join(home, name)), (text) =>
         text === undefined ? Effect.fail(absent) : Effect.succeed(text)
       )
     const absent = new HandlerError({ message: `No server is running for ${home}. Start one with \`rick serve\`.` })
-    const address =
-      given.address ??
-      (yield* Effect.flatMap(read("server.json"), Schema.decodeEffect(Schema.fromJsonString(ServerInfo)))).grpc
+    const announced = Effect.gen(function* () {
+      const info = yield* Schema.decodeEffect(Schema.fromJsonString(ServerInfo))(yield* read("server.json"))
+      return (yield* healthOf(yield* HttpClient.HttpClient, info)) ? info.grpc : null
+    })
+    const address = given.address ?? (yield* announced)
     return address === null ? yield* absent : { address, token: given.token ?? (yield* read("token")) }
   },
-  Effect.provide(NodeEnvironment.layer(import.meta.dirname))
+  Effect.provide([NodeEnvironment.layer(import.meta.dirname), FetchHttpClient.layer])
 )
 
 /**
@@ -30,7 +41,11 @@ const locate = Effect.fnUntraced(
  */
 export const connectScoped = <R = never>(
   options: HandlerOptions<R>
-): Effect.Effect<EffectClient, HandlerError, R | Scope.Scope> => makeClient(options, locate(options))
+): Effect.Effect<EffectClient, HandlerError, R | Scope.Scope> =>
+  Effect.gen(function* () {
+    const address = options.address ? yield* readAddress(options.address) : undefined
+    return yield* makeClient(options, locate({ address, token: options.token }))
+  })
 
 /** A registered handler. A request that is made while it is disconnected waits, and takes effect once. */
 export interface Client extends Pick<EffectClient, "watch" | "unwatch"> {

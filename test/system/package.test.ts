@@ -28,8 +28,9 @@ const [example, wrapper] = [...read(packageDir, "docs/library.md").matchAll(/^``
 
 /** Types that had decayed to `any` would pass the examples, and fail here. */
 const REQUIREMENTS = `
-import { Context, Effect, Layer } from "effect"
+import { Context, Effect, Layer, type Scope } from "effect"
 import { Briefer, Dispatcher, Handler, Memory, Rick, Workflows } from "rick"
+import { connect, connectScoped, type EffectClient } from "rick/handler"
 import { fastEmbeddings, inMemoryStore, scriptedBackends } from "rick/testing"
 
 class A extends Context.Service<A, { a: string }>()("A") {}
@@ -55,6 +56,16 @@ export const noBriefers: Layer.Layer<Workflows, unknown, A | B> = rick
 Rick.layer({ db: "rick.db", handler: [] })
 // @ts-expect-error
 Workflows.use((workflows) => Effect.map(workflows.wait("id"), (run) => run.stauts))
+
+const handler = connectScoped({ name: "a", handle: ({ guidance }) => Effect.as(A, { output: guidance?.[0] }) })
+export const withA: Effect.Effect<EffectClient, unknown, A | Scope.Scope> = handler
+// @ts-expect-error
+export const noA: Effect.Effect<EffectClient, unknown, Scope.Scope> = handler
+connect({ name: "a", handle: async ({ tree }) => ({ verdict: tree ? "pass" : "fail" }), onNotification: (end) => void end.phases[0]?.phase })
+// @ts-expect-error
+connect({ name: "a", handle: () => ({ verdict: "fine" }) })
+// @ts-expect-error
+connect({ name: "a", onNotification: (end) => end.stauts })
 `
 
 const installAndUse = async (...source) => {
@@ -88,13 +99,15 @@ const installAndUse = async (...source) => {
 it("installs from the tarball with no scripts, and holds only what is needed", async () => {
   const copy = copyOfCheckout()
   symlinkSync(join(packageDir, "node_modules"), join(copy, "node_modules"))
+  // The UI is built again only if its inputs differ. The git install builds it from nothing.
+  cpSync(join(packageDir, "dist/ui"), join(copy, "dist/ui"), { recursive: true })
   const [{ filename, files }] = JSON.parse((await npm(copy, "pack", "--json")).stdout)
   const paths = files.map(({ path }) => path)
   expect(paths.filter((path) => !/^(dist|workflows|personas|proto)\//.test(path))).toEqual([
     "README.md",
     "package.json"
   ])
-  expect(paths.filter((path) => /(?<!\.d)\.ts$|\.map$/.test(path))).toEqual([])
+  expect(paths.filter((path) => /(?<!\.d)\.ts$|\.map$|\/\./.test(path))).toEqual([])
 
   const { app, env, root } = await installAndUse("--ignore-scripts", join(copy, filename))
   const installed = join(app, "node_modules/rick")
@@ -103,7 +116,11 @@ it("installs from the tarball with no scripts, and holds only what is needed", a
   const isLoaded = (name) => new RegExp(`(from |import\\(|resolve\\()"${name}["/]`).test(code)
   expect([Object.keys(dependencies).filter((name) => !isLoaded(name)), license]).toEqual([[], undefined])
   const notices = read(installed, "dist/THIRD-PARTY-NOTICES.txt")
-  expect(notices).toContain(read(packageDir, "node_modules/yaml/LICENSE").trim())
+  const { devDependencies } = JSON.parse(read(packageDir, "package.json"))
+  const typefaces = Object.keys(devDependencies).filter((name) => name.startsWith("@fontsource"))
+  for (const file of ["yaml/LICENSE", "svelte/LICENSE.md", ...typefaces.map((name) => `${name}/LICENSE`)])
+    expect(notices).toContain(read(packageDir, "node_modules", file).trim())
+  expect(notices.match(/^effect \d/gm)).toHaveLength(1)
   expect(notices).not.toMatch(/^(vitest|sqlite-vec) /m)
 
   // Search by meaning needs the dependencies that are not bundled: the model, its engine and sqlite-vec.

@@ -18,6 +18,10 @@ const START = "workflow.started"
 /** A handler that the run names runs as that step, and not on events. */
 const isNamed = (run: Run, name: string): boolean => run.plan.workflow.steps.some(({ external }) => external === name)
 
+/** A workflow that gives the committer another id does not escape the committer's gates. */
+const guards = ({ before }: Registration, step: Step): boolean =>
+  before.includes(step.id) || (step.external === undefined && before.includes(step.uses))
+
 const matters = (run: Run, { before, events, hints, name }: Registration): boolean =>
   before.length > 0 ||
   (isNamed(run, name)
@@ -60,14 +64,17 @@ export const heard = (run: Run, event: RunEvent): Run => {
   const types = typesOf(run, event)
   const by = "persona" in event.payload ? stepOf(run, event.payload.persona ?? "") : undefined
   const isSaid = event.type === "handler.emitted" || event.type === "context.enrichment"
+  // An enrichment that is injected has no step.
+  const speaker = by?.external ?? (event.type === "context.enrichment" ? event.payload.source : undefined)
   const depth = (by?.external === undefined ? 0 : by.depth) + 1
   const triggered = run.steps.filter(({ trigger }) => trigger !== undefined)
   let { due } = run
   let { notes } = run.plan
-  for (const { after, before, events, name } of run.handlers) {
+  for (const handler of run.handlers) {
+    const { after, events, name } = handler
     // A gate runs when its target is due, and not again on its events.
-    if (before.some((id) => stepOf(run, id))) continue
-    if (!events.some((type) => types.includes(type)) || by?.external === name || isNamed(run, name)) continue
+    if (run.steps.some((step) => guards(handler, step))) continue
+    if (!events.some((type) => types.includes(type)) || speaker === name || isNamed(run, name)) continue
     // Otherwise any two handlers that listen to `persona.completed` would keep each other busy.
     if (by?.trigger !== undefined && !isSaid && !after.includes(by.external ?? "")) continue
     if (after.length > 0) {
@@ -118,7 +125,7 @@ const gateFor = (run: Run, handler: Registration, target: StepState): Fact | und
     )
     .map(({ id }) => id)
   const plain: Step = { ...stepFor(run, handler), after, gates: target.id }
-  const judge: Step = { ...plain, role: "judge", feedback_to: editor }
+  const judge: Step = { ...plain, role: "judge", feedback_to: editor, may_abstain: true }
   const held = run.steps.map((step) => (step === target ? { ...step, after: [...step.after, plain.id] } : step))
   // Where nothing can be judged, as after the commit, a failing verdict fails the run.
   const step = editor !== undefined && problemIn([...held, judge]) === undefined ? judge : plain
@@ -135,7 +142,7 @@ export const externalSteps = (run: Run): ReadonlyArray<Fact> => {
   for (const handler of run.handlers) {
     for (const target of run.steps) {
       const isAhead = target.status === "pending" || target.status === "waiting"
-      if (!isAhead || !handler.before.includes(target.id) || target.external === handler.name) continue
+      if (!isAhead || !guards(handler, target) || target.external === handler.name) continue
       const gate = gateFor(run, handler, target)
       if (gate) return [gate]
     }

@@ -105,9 +105,11 @@ export const withEvent = (
       if ((tree ?? undefined) !== run.tree) return refuse("names another tree. Judge the one in the dispatch.")
       const { issues, outcome, summary, findings = issues, verdict: word = outcome } = payload
       const verdict = readVerdict(JSON.stringify({ verdict: word, summary, findings }))
-      return verdict
-        ? Result.succeed({ ...report, verdict })
-        : refuse("cannot be read. Give `verdict` as pass or fail, and each finding a `description`.")
+      if (verdict === undefined)
+        return refuse("cannot be read. Give `verdict` as pass or fail, and each finding a `description`.")
+      // An agent's minor findings cannot fail the work, but a program that says fail means it.
+      const saysFail = String(word).trim().toLowerCase() === "fail"
+      return Result.succeed({ ...report, verdict: saysFail ? { ...verdict, verdict: "fail" } : verdict })
     }
     case "context.enrichment":
       return Option.match(decodeEnriching(payload), {

@@ -75,7 +75,9 @@ const completed = (run: Run, step: StepState, result: Completion): ReadonlyArray
       : adopt(run, tree, step)
   }
   const verdict = verdictOf(run, step, result)
-  if (step.role === "judge" && verdict === undefined) {
+  // Silence from a judge that is known to give verdicts may mean that it broke, and would leave its findings unanswered.
+  const mayAbstain = step.may_abstain && step.judged === undefined
+  if (step.role === "judge" && verdict === undefined && !mayAbstain) {
     const reason = `${step.id} gave no verdict. Ask again with \`rick resume ${shortId(run.id)}\`.`
     return blocked(run, step, "blocked", reason)
   }

@@ -20,6 +20,7 @@ const Step = explained(StepFile.fields, {
   persona: "Runs a read-only agent with personas/NAME.md. With `uses: developer`, one that edits.",
   run: "A shell command, run like a check.",
   feedback_to: "The step gives a verdict, and a failure goes back to this earlier step.",
+  may_abstain: "An external judge may end without a verdict. It is then not recorded as having passed anything.",
   optional: "If the step fails to run, it is skipped and the run says so.",
   approve: "The run pauses before this step until you approve.",
   hint: "The agent first says what it means to do, and the run pauses if it is unsure."

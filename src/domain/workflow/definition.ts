@@ -15,6 +15,7 @@ export const StepFile = Schema.Struct({
   persona: Schema.optionalKey(Name),
   run: Schema.optionalKey(Schema.String.check(Schema.isPattern(/\S/, { expected: "a command" }))),
   feedback_to: Schema.optionalKey(Schema.String),
+  may_abstain: Schema.optionalKey(Schema.Boolean),
   optional: Schema.optionalKey(Schema.Boolean),
   approve: Schema.optionalKey(Schema.Boolean),
   hint: Schema.optionalKey(Schema.Boolean)
@@ -52,6 +53,8 @@ export const Step = Schema.Struct({
   /** For a step that an event triggered, that event's version. */
   trigger: Schema.optional(Schema.Int),
   feedback_to: Schema.optional(Schema.String),
+  /** A judge that may end without a verdict, for as long as it has given none in the run. */
+  may_abstain: Schema.optional(Schema.Boolean),
   optional: Schema.Boolean,
   approve: Schema.Boolean,
   /** It runs in two phases: first it says what it means to do. */

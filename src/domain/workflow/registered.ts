@@ -19,7 +19,8 @@ const earlierThan = (steps: ReadonlyMap<string, StepFile>, id: string): Readonly
 
 /**
  * Built-in handlers keep the order that they have in `model`, and a connected one goes where its registration says. Any
- * other follows the one listed before it. An external step between an editor and the commit is a judge of that editor.
+ * other follows the one listed before it. An external step between an editor and the commit is a judge of that editor,
+ * which may abstain, since a list does not say which handlers give verdicts.
  */
 export const stepsFrom = (
   required: ReadonlyArray<string>,
@@ -51,6 +52,7 @@ export const stepsFrom = (
     const judges = builtIn.has(id)
       ? builtIn.get(id)?.role === "judge"
       : !earlier.some((other) => builtIn.get(other)?.role === "commit")
-    return judges && editor !== undefined ? { ...step, feedback_to: editor } : step
+    if (!judges || editor === undefined) return step
+    return { ...step, feedback_to: editor, ...(!builtIn.has(id) && { may_abstain: true }) }
   })
 }

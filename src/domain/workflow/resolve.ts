@@ -57,6 +57,8 @@ export const resolveStep = (id: string, file: StepFile, handlers: KnownHandlers)
   if (file.run !== undefined && uses !== RUN_HANDLER) return refuse("has both `run` and `uses`. Remove one.")
   if (file.run === undefined && uses === RUN_HANDLER) return refuse("needs a command. Add `run`.")
   if (file.hint && traits.hint === undefined) return refuse("cannot give a hint. Remove `hint`, or use `approve`.")
+  if (file.may_abstain && !(traits.external && file.feedback_to !== undefined))
+    return refuse("is not an external step with `feedback_to`. Remove its `may_abstain`.")
   if (file.feedback_to !== undefined && traits.role === "edit") {
     return refuse("edits files, so it cannot give a verdict. Remove its `feedback_to`.")
   }
@@ -68,6 +70,7 @@ export const resolveStep = (id: string, file: StepFile, handlers: KnownHandlers)
     persona: file.persona ?? traits.persona,
     run: file.run,
     feedback_to: file.feedback_to,
+    ...(file.may_abstain && { may_abstain: true }),
     optional: file.optional ?? false,
     approve: file.approve ?? false,
     hint: file.hint ?? false

@@ -1,16 +1,17 @@
 /** Finds the server through `server.json`, and starts one in the background when there is none. */
-import { Effect, FileSystem, Layer, Schema } from "effect"
+import { Effect, FileSystem, Layer } from "effect"
 import { HttpClient } from "effect/http"
 import { spawn } from "node:child_process"
 import { closeSync, mkdirSync, openSync, statSync } from "node:fs"
 import { join } from "node:path"
-import { ALREADY_RUNNING_EXIT_CODE, Health } from "../../domain/api/server.ts"
+import { ALREADY_RUNNING_EXIT_CODE } from "../../domain/api/server.ts"
 import { ServerUnavailable } from "../../domain/errors.ts"
 import { IDENTITY } from "../../domain/settings/identity.ts"
 import { Daemon } from "../../services/system/Daemon.ts"
 import { Environment } from "../../services/system/Environment.ts"
 import { ServerFiles } from "../../services/system/ServerFiles.ts"
 import { MARK } from "./marked.ts"
+import { healthOf } from "./serverHealth.ts"
 
 const POLL = "15 millis"
 const PATIENCE = "30 seconds"
@@ -35,13 +36,8 @@ const make = Effect.gen(function* () {
   const running = Effect.gen(function* () {
     const info = yield* files.info
     if (info === undefined) return undefined
-    const health = yield* http.get(`${info.url}/healthz`).pipe(
-      Effect.flatMap((response) => response.json),
-      Effect.flatMap(Schema.decodeUnknownEffect(Health)),
-      Effect.timeout("10 seconds"),
-      Effect.orElseSucceed(() => undefined)
-    )
-    return health?.pid === info.pid ? { ...info, ...health } : undefined
+    const health = yield* healthOf(http, info)
+    return health && { ...info, ...health }
   })
 
   // Not a scoped child process: the server is meant to outlive this one.

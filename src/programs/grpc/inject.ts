@@ -9,7 +9,7 @@ import { EventStore } from "../../services/run/EventStore.ts"
 import { Workflows } from "../../services/run/Workflows.ts"
 import { Api } from "../../services/system/Api.ts"
 import type { EventEnvelope } from "./generated/rick/handler/v1/handler_pb.ts"
-import { toText } from "./wire.ts"
+import { tidyId, toText } from "./wire.ts"
 
 const Text = Schema.optional(Schema.NullOr(Schema.String))
 const Requested = Schema.Struct({
@@ -38,7 +38,7 @@ const carryOut = Effect.fnUntraced(function* (
   handler: string
 ): Effect.fn.Return<string, RickError, Api | Workflows> {
   const api = yield* Api
-  const id = given((event.correlationId || event.aggregateId).trim().toLowerCase())
+  const id = given(tidyId(event.correlationId || event.aggregateId))
   const command_id = isCommandId(event.id) ? event.id.toLowerCase() : undefined
   const payload = <A>(schema: Schema.Codec<A>): Effect.Effect<A, Refused> =>
     Effect.mapError(

@@ -7,10 +7,12 @@ import { type Run, type StepState, stepOf } from "../../domain/run/run.ts"
 import { targetOf } from "../../domain/run/settle.ts"
 import { clip } from "../../domain/text.ts"
 import type { EventStore } from "../../services/run/EventStore.ts"
-import type { Outgoing } from "./wire.ts"
+import { type Outgoing, toBytes } from "./wire.ts"
 
 const TEXT_BUDGET = 4000
 const LOG_LINES = 1000
+/** Of verdicts, so that the message fits the 4 MiB that gRPC clients accept. */
+const VERDICT_BYTES = 2 ** 21
 
 const int32 = (count: number): number => Math.max(0, Math.min(Math.round(count), 2 ** 31 - 1))
 
@@ -18,6 +20,14 @@ const hasFailed = ({ status }: StepState): boolean => status === "failed" || sta
 
 const resultOf = ({ commit, reason, steps }: Run): string =>
   reason ?? (commit ? `Committed ${commit.commit} on ${commit.branch}` : (steps.at(-1)?.summary ?? ""))
+
+const latestThatFit = <A>(items: ReadonlyArray<A>): Array<A> => {
+  let room = VERDICT_BYTES
+  return items
+    .toReversed()
+    .filter((item) => (room -= toBytes(item).length) >= 0)
+    .toReversed()
+}
 
 /** The run as it stood at `version`, since it may have been retried by the time that a slow watcher reads this. */
 export const notification = Effect.fnUntraced(function* (
@@ -75,7 +85,7 @@ export const notification = Effect.fnUntraced(function* (
     value: {
       correlationId: id,
       status: run.status,
-      result: resultOf(run),
+      result: clip(resultOf(run), TEXT_BUDGET),
       failedPhase: run.status === "failed" ? run.steps.find(hasFailed)?.id : undefined,
       startedAtMs: BigInt(began),
       completedAtMs: BigInt(ended),
@@ -84,7 +94,7 @@ export const notification = Effect.fnUntraced(function* (
       tokensByPhase: Record.map(tokens.by_step, (total) => int32(total.tokens)),
       tokensByBackend: Record.map(tokens.by_backend, (total) => int32(total.tokens)),
       phases: yield* Effect.forEach(run.steps, phaseOf),
-      verdicts
+      verdicts: latestThatFit(verdicts)
     }
   }
 })

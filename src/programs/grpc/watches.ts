@@ -6,6 +6,7 @@ import { isOver } from "../../domain/run/run.ts"
 import { EventStore } from "../../services/run/EventStore.ts"
 import { notification } from "./notification.ts"
 import type { Outbox } from "./outbox.ts"
+import { tidyId } from "./wire.ts"
 
 export const MAX_WATCHES = 10_000
 
@@ -20,8 +21,6 @@ export interface Watches {
   unwatch(ids: ReadonlyArray<string>): void
 }
 
-const tidy = (id: string): string => id.trim().toLowerCase()
-
 export const makeWatches = Effect.fnUntraced(function* (outbox: Outbox): Effect.fn.Return<Watches, never, EventStore> {
   const store = yield* EventStore
   const watched = new Set<string>()
@@ -33,7 +32,7 @@ export const makeWatches = Effect.fnUntraced(function* (outbox: Outbox): Effect.
   const watchOne = Effect.fnUntraced(function* (id: string) {
     // A whole id may be that of a run which is about to be requested.
     if (id.length !== UUID_LENGTH) return notify(id.slice(0, 200), 0)
-    if (watched.size >= MAX_WATCHES)
+    if (watched.size >= MAX_WATCHES && !watched.has(id))
       return yield* new Refused({ message: `A stream watches at most ${MAX_WATCHES} runs. Watch all of them instead.` })
     // Added before the store is asked, so that an end in between is heard. Whichever takes it out reports the end.
     watched.add(id)
@@ -51,9 +50,9 @@ export const makeWatches = Effect.fnUntraced(function* (outbox: Outbox): Effect.
     watch: (ids) =>
       ids.length === 0
         ? Effect.sync(() => void (watchesAll = true))
-        : Effect.forEach(ids.map(tidy), watchOne, { discard: true }),
+        : Effect.forEach(ids.map(tidyId), watchOne, { discard: true }),
     unwatch: (ids) => {
-      for (const id of ids) watched.delete(tidy(id))
+      for (const id of ids) watched.delete(tidyId(id))
       if (ids.length > 0) return
       watched.clear()
       watchesAll = false

@@ -3,15 +3,40 @@ import type { MessageInitShape } from "@bufbuild/protobuf"
 import { Option } from "effect"
 import { type Answer, decodeObject, type Dispatch } from "../../domain/external/dispatch.ts"
 import type { RunEvent } from "../../domain/run/events.ts"
+import { clip } from "../../domain/text.ts"
 import type { DispatchMessageSchema, HandlerResult } from "./generated/rick/handler/v1/handler_pb.ts"
 
 export const MAX_MESSAGE_BYTES = 4 * 1024 * 1024
 
+/** Room for the envelopes around the payloads. */
+export const LARGEST_PAYLOAD = MAX_MESSAGE_BYTES - 64 * 1024
+
 export type Outgoing = NonNullable<MessageInitShape<typeof DispatchMessageSchema>["msg"]>
+
+export const tidyId = (id: string): string => id.trim().toLowerCase()
 
 export const toBytes = (value: unknown): Uint8Array => new TextEncoder().encode(JSON.stringify(value))
 
 export const toText = (bytes: Uint8Array): string => new TextDecoder().decode(bytes)
+
+/** Long enough for a path, so that shortening never spoils one. */
+const SHORTEST_TEXT = 4096
+
+/**
+ * What others have put in a run can add up to more than gRPC clients accept, and would end the handler's stream at each
+ * delivery. So the longest texts are shortened, and the oldest entries of lists left out, until it fits.
+ */
+const fitted = (payload: object): Uint8Array => {
+  let bytes = toBytes(payload)
+  for (let most = 2 ** 19; bytes.length > LARGEST_PAYLOAD && most >= 1; most /= 2) {
+    const shorten = (_: string, value: unknown): unknown => {
+      if (Array.isArray(value)) return value.slice(-most)
+      return typeof value === "string" ? clip(value, Math.max(most, SHORTEST_TEXT)) : value
+    }
+    bytes = new TextEncoder().encode(JSON.stringify({ ...payload, shortened: true }, shorten))
+  }
+  return bytes
+}
 
 /** A handler's own event is given as that handler sent it. Redaction may have left its payload no longer JSON. */
 const unwrap = (event: RunEvent): { readonly type: string; readonly payload: object } => {
@@ -38,7 +63,7 @@ export const dispatchMessage = ({ context, deadline, event, hintOnly, id }: Disp
         causationId: event.causation_id,
         correlationId: event.correlation_id,
         source: event.source,
-        payload: toBytes({ ...payload, ...context })
+        payload: fitted({ ...payload, ...context })
       }
     }
   }

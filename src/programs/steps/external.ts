@@ -3,7 +3,6 @@ import { Clock, Deferred, Duration, Effect, Queue, Result, type Scope } from "ef
 import { attachmentOf } from "../../domain/external/attach.ts"
 import { type Answer, type Dispatch, firstStart, type Report, withEvent } from "../../domain/external/dispatch.ts"
 import { readHint } from "../../domain/review/hint.ts"
-import { passing } from "../../domain/review/verdict.ts"
 import { owesHint } from "../../domain/run/ready.ts"
 import { clip } from "../../domain/text.ts"
 import { EXTERNAL_HANDLER } from "../../domain/workflow/resolve.ts"
@@ -32,13 +31,27 @@ const showPresence = (context: StepContext, isPresent: boolean): Effect.Effect<v
       : { doing: `${context.step.id} waits for the handler "${nameOf(context)}" to connect`, waits: true }
   )
 
+const whileAway = <A>(context: StepContext, arrival: Effect.Effect<A>): Effect.Effect<A, StepFailed> =>
+  Effect.timeoutOrElse(arrival, {
+    duration: context.step.optional ? OPTIONAL_PATIENCE : Duration.infinity,
+    orElse: () => new StepFailed({ message: `The handler "${nameOf(context)}" is not connected.` })
+  })
+
+const followPresence = Effect.fnUntraced(function* (
+  context: StepContext,
+  changes: Queue.Dequeue<boolean>
+): Effect.fn.Return<never, StepFailed> {
+  let isPresent = true
+  while (true) {
+    isPresent = yield* isPresent ? Queue.take(changes) : whileAway(context, Queue.take(changes))
+    yield* showPresence(context, isPresent)
+  }
+})
+
 const awaitHandler = Effect.fnUntraced(function* (context: StepContext) {
   const name = nameOf(context)
   yield* showPresence(context, false)
-  const { hints } = yield* Effect.timeoutOrElse((yield* ExternalHandlers).arrival(name), {
-    duration: context.step.optional ? OPTIONAL_PATIENCE : Duration.infinity,
-    orElse: () => new StepFailed({ message: `The handler "${name}" is not connected.` })
-  })
+  const { hints } = yield* whileAway(context, (yield* ExternalHandlers).arrival(name))
   if (hints && !context.step.hint && !attachmentOf(context.run, name)?.hints)
     return yield* new StepYields({ message: "Its handler gives a hint first" })
 })
@@ -96,13 +109,12 @@ const ask = Effect.fnUntraced(function* (
     else settle(Effect.succeed(report))
   }
 
-  yield* Effect.forkScoped(Effect.forever(Effect.flatMap(Queue.take(presence), (is) => showPresence(context, is))))
   yield* (yield* ExternalHandlers).offer(nameOf(context), dispatch, {
     onAnswer,
     onPresence: (isPresent) => void Queue.offerUnsafe(presence, isPresent)
   })
   const limit = Duration.millis(run.plan.settings.timeouts.step)
-  return yield* Effect.timeoutOrElse(Deferred.await(outcome), {
+  return yield* Effect.timeoutOrElse(Effect.raceFirst(Deferred.await(outcome), followPresence(context, presence)), {
     duration: limit,
     orElse: () =>
       new StepFailed({
@@ -123,8 +135,7 @@ export const external: Handler<Services> = {
       output,
       said,
       summary,
-      // As with a command that exits 0, a judge that ends without an error or a verdict has no objection.
-      verdict: verdict ?? (context.step.role === "judge" ? passing(summary ?? "No objection") : undefined)
+      verdict
     }))
     if (context.step.role !== "judge" || context.run.workspace === undefined) return yield* result
     const site = yield* workplaceOf(context)

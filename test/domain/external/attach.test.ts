@@ -1,9 +1,11 @@
 import { Effect, Result } from "effect"
 import { describe, expect, it } from "vitest"
-import { withEvent } from "../../../src/domain/external/dispatch.ts"
+import { MAX_TRIGGERED } from "../../../src/domain/external/attach.ts"
+import { MAX_EVENT_LENGTH, MAX_EVENTS, withEvent } from "../../../src/domain/external/dispatch.ts"
 import { replay } from "../../../src/domain/run/evolve.ts"
+import { commitMessage } from "../../../src/domain/workspace/commit.ts"
 import { backoff } from "../../../src/programs/grpc/client/stream.ts"
-import { Story } from "../../support/story.ts"
+import { DEV, planOf, Story } from "../../support/story.ts"
 
 const attach = (story, ...handlers) =>
   story.send({
@@ -15,7 +17,40 @@ const GATE = { name: "gate", before: ["committer"] }
 const stepsOf = (story, name) => story.run.steps.filter(({ external }) => external === name)
 const emit = (persona, type) => ({ said: [{ type: "handler.emitted", payload: { persona, type, content: "{}" } }] })
 
+const reviewed = (story) => story.judge("reviewer", "pass").judge("qa", "pass").start()
+const passes = (story) => commitMessage(story.run, "").match(/(?<=^Rick-Passed: ).*/gm)
+
+describe("a judge that gives no verdict", () => {
+  const scan = { external: true, after: ["developer"], feedback_to: "developer" }
+
+  it("pauses the run if the workflow declares it", () => {
+    const story = reviewed(attach(new Story({ ...DEV, scan }), { ...GATE, name: "scan" }).developed()).complete("scan")
+    expect(story.run).toMatchObject({ status: "paused", reason: expect.stringContaining("scan gave no verdict") })
+  })
+
+  it("lets the commit go on if it is a before-hook or may abstain, and is not named in the trailers", () => {
+    const story = attach(new Story({ ...DEV, scan: { ...scan, may_abstain: true } }), GATE).developed()
+    reviewed(story.complete("scan")).complete("gate")
+    expect([story.ready(), passes(story)]).toEqual([["committer"], ["reviewer", "qa"]])
+    expect(() => planOf({ ...DEV, qa: { ...DEV.qa, may_abstain: true } })).toThrow(/Remove its `may_abstain`/)
+  })
+
+  it("pauses the run if it has rejected the work before", () => {
+    const story = reviewed(attach(new Story(), GATE).developed()).judge("gate", "fail")
+    reviewed(story.start().complete("developer", { tree: "tree-2" }).start()).complete("gate")
+    expect(story.run.status).toBe("paused")
+    story.ask({ type: "resume" }).start().judge("gate", "pass")
+    expect(passes(story)).toContain("gate")
+  })
+})
+
 describe("a gate", () => {
+  it("holds a committer that has another id", () => {
+    const { committer, ...rest } = DEV
+    const story = attach(new Story({ ...rest, ship: { ...committer, uses: "committer" } }), GATE).developed()
+    expect(story.judge("reviewer", "pass").judge("qa", "pass").ready()).toEqual(["gate"])
+  })
+
   it("that comes too late for one commit attempt holds the next", () => {
     const story = new Story().developed().judge("reviewer", "pass").judge("qa", "pass").start()
     attach(story, GATE)
@@ -61,7 +96,27 @@ describe("a trigger", () => {
     expect(story.run.steps.map(({ id }) => id)).toEqual(["task", "ping", "pong", "ping-2", "pong-2", "ping-3"])
     expect(story.run.plan.notes).toEqual([expect.stringContaining("pong was not run on ball")])
   })
+
+  it("does not come from an enrichment that the handler injects", () => {
+    const events = ["context.enrichment"]
+    const story = attach(new Story({ task: {} }), { name: "sender", events }, { name: "other", events })
+    story.ask({ type: "enrich", enrichment: { source: "sender", kind: "", summary: "News" } })
+    expect(story.ready()).toEqual(["task", "other"])
+  })
+
+  it("is dropped, with a note, once the run has had its fill", () => {
+    // Triggers that wait for a step count too, and cost less to make than steps.
+    const names = Array.from({ length: MAX_TRIGGERED + 1 }, (_, index) => `h${index}`)
+    const handlers = names.map((name) => ({ name, events: ["workflow.started"], after: ["task"] }))
+    const { run } = attach(new Story({ task: {} }), ...handlers).start()
+    expect(run.due.map(({ name }) => name)).toEqual(names.slice(0, -1))
+    expect(run.plan.notes).toEqual([expect.stringContaining(`${names.at(-1)} was not run`)])
+  })
 })
+
+const gated = attach(new Story(), GATE).developed()
+const told = (type, payload, report = { said: [] }) =>
+  Result.merge(withEvent(report, { type, run: "", payload: JSON.stringify(payload) }, gated.run, gated.step("gate")))
 
 it.each([
   ["verdict.rendered", { verdict: "pass", persona: "reviewer" }, /another run or step/],
@@ -71,9 +126,23 @@ it.each([
   ["commit.created", {}, /only Rick/],
   ["scan.done", [], /no JSON object/]
 ])("refuses a handler's %s event with %j", (type, payload, why) => {
-  const story = attach(new Story(), GATE).developed()
-  const event = { type, run: "", payload: JSON.stringify(payload) }
-  expect(Result.merge(withEvent({ said: [] }, event, story.run, story.step("gate")))).toMatch(why)
+  expect(told(type, payload)).toMatch(why)
+})
+
+it("keeps a handler's fail whatever the severity of its findings", () => {
+  const findings = [{ severity: "minor", description: "Untidy" }]
+  expect(told("verdict.rendered", { verdict: "FAIL", findings }).verdict).toMatchObject({ verdict: "fail", findings })
+  expect(told("verdict.rendered", { verdict: "pass", findings }).verdict.verdict).toBe("pass")
+})
+
+it("limits the number and the length of a dispatch's events, but not its output", () => {
+  let report
+  for (let index = 0; index < MAX_EVENTS; index++) report = told("scan.done", { index }, report)
+  expect(told("scan.done", { index: 0 }, report).said).toHaveLength(MAX_EVENTS)
+  expect(told("scan.done", { index: -1 }, report)).toMatch(/over the limit/)
+  const output = "x".repeat(MAX_EVENT_LENGTH)
+  expect(told("scan.done", { output })).toMatch(/is longer than/)
+  expect(told("persona.completed", { output })).toMatchObject({ output })
 })
 
 it("has the client back off from 1 s to 30 s, with jitter", () => {

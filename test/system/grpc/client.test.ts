@@ -1,11 +1,13 @@
 // `rick/handler`, and what becomes of a dispatch when either side dies.
 import { Context, Effect, Exit, Scope } from "effect"
 import { spawn } from "node:child_process"
+import { once } from "node:events"
+import { createServer } from "node:net"
 import { join } from "node:path"
-import { expect, it, onTestFinished, vi } from "vitest"
+import { afterEach, beforeEach, expect, it, onTestFinished, vi } from "vitest"
 import { connect, connectScoped } from "../../../src/handler.ts"
 import { until } from "../../support/cliUser.ts"
-import { git, packageDir } from "../../support/scratch.ts"
+import { git, packageDir, scratch, writeFiles } from "../../support/scratch.ts"
 import { PASS } from "../../support/user.ts"
 import { endings, served } from "../support/grpcUser.ts"
 
@@ -19,15 +21,48 @@ const node = (rick, args) => {
   return { child, said: () => said.trim() }
 }
 
+// The timer that follows `onRetry` is the pause before reconnecting, which these tests cut short.
+let isRetrying = false
+beforeEach(() => {
+  const wait = setTimeout
+  vi.stubGlobal("setTimeout", (act, ms, ...rest) => {
+    const delay = isRetrying ? 100 : ms
+    isRetrying = false
+    return wait(act, delay, ...rest)
+  })
+})
+afterEach(() => vi.unstubAllGlobals().unstubAllEnvs())
+
 const connected = async (rick, options) => {
   vi.stubEnv("RICK_HOME", rick.env.RICK_HOME)
-  const client = await connect({ onRetry: () => {}, ...options })
-  onTestFinished(async () => {
-    await client.close()
-    vi.unstubAllEnvs()
-  })
+  const client = await connect({ onRetry: () => (isRetrying = true), ...options })
+  onTestFinished(client.close)
   return client
 }
+
+it("does not send the token to whatever has taken a dead server's ports", async () => {
+  let heard = ""
+  const stranger = createServer((socket) => socket.on("data", (bytes) => ((heard += bytes), socket.destroy())))
+  await once(stranger.listen(0, "127.0.0.1"), "listening")
+  onTestFinished(() => void stranger.close())
+  const grpc = `127.0.0.1:${stranger.address().port}`
+  const info = JSON.stringify({ url: `http://${grpc}`, grpc, pid: process.pid, version: "0.1.0" })
+  vi.stubEnv("RICK_HOME", writeFiles(scratch(), { "server.json": info, token: "the-token" }))
+
+  const { promise, resolve } = Promise.withResolvers()
+  const trying = connectScoped({ name: "worker", onRetry: resolve })
+  const reason = await Effect.runPromise(
+    Effect.scoped(
+      Effect.raceFirst(
+        trying,
+        Effect.promise(() => promise)
+      )
+    )
+  )
+  expect(reason).toContain("No server is running")
+  expect(heard).toMatch(/^GET \/healthz /)
+  expect(heard).not.toMatch(/the-token|HTTP\/2/)
+})
 
 it("records one result when the handler is killed mid-dispatch", async () => {
   const rick = await served()
@@ -58,7 +93,7 @@ it.each(["SIGKILL", "SIGTERM"])(
     await connected(rick, { name: "observer", on: ["workflow.started"], handle: observe })
     await worker.registerWorkflow(ONE)
     const id = await worker.inject("workflow.requested", { prompt: "Work", workflow_id: "one" })
-    worker.watch(id)
+    worker.watch(id.toUpperCase())
     await until(() => handle.mock.calls.length > 0 && observe.mock.calls.length > 0)
 
     await rick.kill(signal)
@@ -79,7 +114,10 @@ it("takes Effects and their services, gives hints, reports what is thrown, and s
   const rick = await served()
   const { grpc: address, token } = rick.target()
   await expect(connect({ name: "worker", address, token: "wrong" })).rejects.toThrow(/Bearer/)
-  await expect(connect({ name: "developer", address, token })).rejects.toThrow(/built-in/)
+  await expect(connect({ name: "worker", address: "nowhere", token })).rejects.toThrow(/Use HOST:PORT/)
+  await expect(connect({ name: "developer", address: ` :${address.split(":")[1]}\n`, token })).rejects.toThrow(
+    /built-in/
+  )
 
   const Greeting = Context.Service("Greeting")
   const scope = Scope.makeUnsafe()
@@ -99,7 +137,10 @@ it("takes Effects and their services, gives hints, reports what is thrown, and s
 
   const successor = await connected(rick, {
     name: "worker",
-    handle: ({ prompt }) => (prompt === "big" ? { output: "x".repeat(5e6) } : Promise.reject(new Error("No luck")))
+    excuse: { message: "No luck" },
+    handle({ prompt }) {
+      return prompt === "big" ? { output: "x".repeat(5e6) } : Promise.reject(this.excuse)
+    }
   })
   await expect(Effect.runPromise(worker.closed)).rejects.toThrow(/Another handler/)
   await expect(successor.inject("workflow.requested", { prompt: "x", workflow_id: "none" })).rejects.toThrow(

@@ -98,6 +98,14 @@ it("registers workflows that outlive a restart, from a list, a definition or a f
   const audit = await rick.handler({ name: "audit" }, done)
   expect((await again.end(await again.run("mixed", { repo: rick.repo }))).status).toBe("completed")
   expect(audit.got.dispatch[0].payload.outputs.lint).toBe("All tidy")
+  expect(git(rick.repo, "log", "--branches", "--format=%B")).toMatch(/Rick-Tree: \w+\n\n/)
+
+  const steps = "{ lint: {}, audit: { after: lint, feedback_to: lint } }"
+  await again.registerWorkflow({ definition: `id: judged\nsteps: ${steps}` })
+  expect((await rick.rick(["run", "Fix a", "--dag", "judged", "--json"])).json()).toMatchObject({
+    status: "paused",
+    waiting_on: expect.stringContaining("audit gave no verdict")
+  })
 
   const validate = (steps) =>
     rick.rick(["workflows", "validate", join(writeFiles(rick.root, { "w.yaml": `id: w\nsteps: ${steps}` }), "w.yaml")])
@@ -160,6 +168,7 @@ it("ends only the stream that sends something wrong, and displaces a namesake", 
   const dispatch = await bystander.nth("dispatch")
 
   const registration = { name: "other" }
+  const tooMany = Array.from({ length: 10_001 }, () => crypto.randomUUID())
   const oversized = { result: { error: "x".repeat(4 * 1024 * 1024) } }
   for (const [token, messages, code, details] of [
     ["", [{ registration }], Code.UNAUTHENTICATED, /Bearer/],
@@ -168,6 +177,12 @@ it("ends only the stream that sends something wrong, and displaces a namesake", 
     [rick.token(), [{ registration: { name: "committer" } }], Code.INVALID_ARGUMENT, /built-in/],
     [rick.token(), [{ registration: { name: "two words" } }], Code.INVALID_ARGUMENT, /a name of letters/],
     [rick.token(), [{ registration }, {}], Code.INVALID_ARGUMENT, /empty/],
+    [
+      rick.token(),
+      [{ registration }, { watch: { correlation_ids: tooMany } }],
+      Code.RESOURCE_EXHAUSTED,
+      /at most 10000/
+    ],
     [rick.token(), [{ registration }, oversized], Code.RESOURCE_EXHAUSTED, /4194304/]
   ]) {
     const stream = openStream({ ...rick.target(), token })
@@ -195,10 +210,11 @@ it("loses and doubles nothing with fifty handlers, and refuses one over the limi
     const type = index % 2 === 0 ? "workflow.started.one" : "persona.completed"
     const handler = await rick.handler({ name: `h${index}`, event_types: [type] }, done)
     handler.call.write({ watch: {} })
-    await handler.registerWorkflow({ workflow_id: "one", required: ["worker"] })
+    await handler.flush()
     return handler
   })
   const worker = await rick.handler({ name: "worker" }, done)
+  await worker.registerWorkflow({ workflow_id: "one", required: ["worker"] })
   const ids = (await many(0, 5, () => worker.run("one"))).toSorted()
   await until(() => handlers.every(({ got }) => got.notification.length >= ids.length))
   for (const { got } of handlers) {
@@ -209,16 +225,40 @@ it("loses and doubles nothing with fifty handlers, and refuses one over the limi
   }
   expect(endings(await rick.events(ids[0]), "h7")).toEqual(["persona.completed"])
 
-  await many(51, 256, (index) => rick.handler({ name: `h${index}` }))
+  const target = { ...rick.target(), client: worker.client }
+  await many(51, 256, (index) => {
+    const { call, nth } = openStream(target)
+    call.write({ registration: { name: `h${index}` } })
+    return nth("ack")
+  })
   const extra = openStream(rick.target())
   extra.call.write({ registration: { name: "extra" } })
   expect(await extra.status).toMatchObject({ code: Code.RESOURCE_EXHAUSTED, details: expect.stringContaining("256") })
 })
 
-it("tells a watcher that has fallen too far behind", async () => {
+it("unwatches, fits what one handler piles up into another's messages, and tells a watcher that is too far behind", async () => {
   const rick = await served()
   const slow = await rick.handler({ name: "slow" })
   const other = await rick.handler({ name: "other" })
+  await other.registerWorkflow({ workflow_id: "far", required: ["reader"] })
+  const [kept, dropped] = [await other.run("far"), await other.run("far")]
+  other.call.write({ watch: { correlation_ids: [kept, dropped] } })
+  other.call.write({ unwatch: { correlation_ids: [dropped.toUpperCase()] } })
+  slow.call.write({ watch: {} })
+  slow.call.write({ unwatch: {} })
+  await slow.flush()
+  await other.inject("workflow.cancelled", {}, dropped)
+
+  // Each of these takes six bytes as JSON.
+  const summary = "\u0001".repeat(64_000)
+  for (let kind = 0; kind < 12; kind++) await other.inject("context.enrichment", { kind: `${kind}`, summary }, kept)
+  const { payload } = await (await rick.handler({ name: "reader" })).nth("dispatch")
+  expect([payload.shortened, payload.enrichments.length, payload.prompt]).toEqual([true, 12, "Fix a"])
+  await other.inject("workflow.cancelled", { reason: "no ".repeat(10_000) }, kept)
+  await Promise.all([other.nth("notification"), slow.flush()])
+  expect(other.got.notification).toMatchObject([{ correlation_id: kept, result: expect.stringContaining("left out") }])
+  expect(slow.got.notification).toEqual([])
+
   slow.call.pause()
   slow.call.write({ watch: { correlation_ids: Array.from({ length: 50_000 }, (_, index) => `run-${index}`) } })
   await until(

@@ -21,11 +21,13 @@ export const event = (type, payload = {}, more = {}) => ({
 })
 
 /** `answer` gives the result for a dispatch, or nothing to leave it open. */
-export const openStream = ({ grpc, token }, answer = () => undefined) => {
-  const client = new PersonaService(grpc, credentials.createInsecure(), {
-    "grpc.use_local_subchannel_pool": 1,
-    "grpc.enable_http_proxy": 0
-  })
+export const openStream = ({ client: shared, grpc, token }, answer = () => undefined) => {
+  const client =
+    shared ??
+    new PersonaService(grpc, credentials.createInsecure(), {
+      "grpc.use_local_subchannel_pool": 1,
+      "grpc.enable_http_proxy": 0
+    })
   const metadata = new Metadata()
   if (token) metadata.set("authorization", `Bearer ${token}`)
   onTestFinished(() => client.close())
@@ -52,6 +54,7 @@ export const openStream = ({ grpc, token }, answer = () => undefined) => {
   const inject = (type, payload, correlation_id) =>
     ask("inject", got.inject_result, { event: event(type, payload, { correlation_id }) })
   return {
+    client,
     call,
     got,
     reply,
@@ -59,6 +62,8 @@ export const openStream = ({ grpc, token }, answer = () => undefined) => {
     status: new Promise((resolve) => call.on("status", resolve)),
     nth: (kind, index = 0) => until(() => got[kind][index]),
     registerWorkflow: (fields) => ask("register_workflow", got.workflow_result, fields),
+    /** Returns once the server has dealt with all that was written before. */
+    flush: () => inject("none"),
     run: async (workflow_id, more) => {
       const result = await inject("workflow.requested", { prompt: "Fix a", workflow_id, ...more })
       if (!result.success) throw new Error(result.error)

@@ -1,6 +1,6 @@
 /** Keeps a handler registered: reconnects, watches again, and does work that is delivered twice only once. */
 import { Code, ConnectError } from "@connectrpc/connect"
-import { Cause, Deferred, Effect, Exit, Fiber, FiberMap, Schema, type Scope } from "effect"
+import { Cause, Deferred, Effect, Exit, Fiber, FiberMap, Predicate, Schema, type Scope } from "effect"
 import { randomUUID } from "node:crypto"
 import { clip } from "../../../domain/text.ts"
 import type { WorkflowFile } from "../../../domain/workflow/definition.ts"
@@ -11,18 +11,9 @@ import type {
   RegisterWorkflowResult,
   WorkflowNotification
 } from "../generated/rick/handler/v1/handler_pb.ts"
-import { toBytes, toText } from "../wire.ts"
+import { LARGEST_PAYLOAD, tidyId, toBytes, toText } from "../wire.ts"
 import { backoff, callOnce, type Sent, type Target } from "./stream.ts"
-import {
-  type Dispatch,
-  dispatchOf,
-  type Hint,
-  LARGEST_PAYLOAD,
-  type Reply,
-  replyOf,
-  replyWith,
-  type Result
-} from "./work.ts"
+import { type Dispatch, dispatchOf, type Hint, type Reply, replyOf, replyWith, type Result } from "./work.ts"
 
 /** Rick refused the handler or one of its requests, or the handler has been closed or displaced. */
 export class HandlerError extends Schema.TaggedError<HandlerError>()("HandlerError", { message: Schema.String }) {}
@@ -81,21 +72,20 @@ const eventually = <A, R>(act: (signal: AbortSignal) => Eventually<A, R>): Effec
 
 const messageOf = (cause: Cause.Cause<unknown>): string => {
   const error = Cause.squash(cause)
-  return clip((error instanceof Error && error.message) || String(error) || "The handler failed.", ERROR_BUDGET)
+  const message = Predicate.hasProperty(error, "message") && Predicate.isString(error.message) && error.message
+  return clip(message || String(error) || "The handler failed.", ERROR_BUDGET)
 }
 
-const perform = <R>(
-  { handle, hint, name }: HandlerOptions<R>,
-  request: DispatchRequest
-): Effect.Effect<Reply, never, R> =>
+const perform = <R>(options: HandlerOptions<R>, request: DispatchRequest): Effect.Effect<Reply, never, R> =>
   Effect.gen(function* () {
     const dispatch = dispatchOf(request)
     if (request.hintOnly) {
-      const payload = hint && (yield* eventually((signal) => hint(dispatch, signal)))
+      const payload = yield* eventually((signal) => options.hint?.(dispatch, signal))
       return replyWith(payload ? [{ type: "hint.emitted", payload }] : [])
     }
-    if (handle === undefined) return { error: `The handler "${name}" does no work. Give it a \`handle\` function.` }
-    return replyOf((yield* eventually((signal) => handle(dispatch, signal))) ?? {})
+    if (options.handle === undefined)
+      return { error: `The handler "${options.name}" does no work. Give it a \`handle\` function.` }
+    return replyOf((yield* eventually((signal) => options.handle?.(dispatch, signal))) ?? {})
   }).pipe(
     Effect.timeout(request.deadlineMs === 0n ? Infinity : Number(request.deadlineMs) - Date.now()),
     Effect.catchCause((cause) => Effect.succeed({ error: messageOf(cause) }))
@@ -106,7 +96,7 @@ export const makeClient = Effect.fnUntraced(function* <R>(
   options: HandlerOptions<R>,
   target: Effect.Effect<Target, { readonly message: string }>
 ): Effect.fn.Return<EffectClient, HandlerError, R | Scope.Scope> {
-  const { after = [], before = [], hint, name, on = [], onNotification } = options
+  const { after = [], before = [], hint, name, on = [] } = options
   const { onRetry = (reason, ms) => console.error(`${name}: ${reason} Trying again in ${Math.round(ms / 1000)} s.`) } =
     options
   const registered = yield* Deferred.make<void>()
@@ -145,7 +135,7 @@ export const makeClient = Effect.fnUntraced(function* <R>(
       case "notification": {
         watched.delete(message.value.correlationId)
         const heard = Effect.catchCause(
-          eventually(() => onNotification?.(message.value)),
+          eventually(() => options.onNotification?.(message.value)),
           Effect.logError
         )
         return yield* Effect.asVoid(FiberMap.run(working, randomUUID(), heard))
@@ -224,12 +214,12 @@ export const makeClient = Effect.fnUntraced(function* <R>(
     }),
     watch: (...runs) => {
       watchesAll ||= runs.length === 0
-      for (const run of runs) watched.add(run)
+      for (const run of runs) watched.add(tidyId(run))
       send?.({ case: "watch", value: { correlationIds: [...runs] } })
     },
     unwatch: (...runs) => {
       watchesAll &&= runs.length > 0
-      for (const run of runs.length > 0 ? runs : [...watched]) watched.delete(run)
+      for (const run of runs.length > 0 ? runs : [...watched]) watched.delete(tidyId(run))
       send?.({ case: "unwatch", value: { correlationIds: [...runs] } })
     }
   }

@@ -33,7 +33,7 @@ export const callOnce = Effect.fnUntraced(function* <E, R>(
 ) {
   const outgoing = yield* Queue.unbounded<{ msg: Sent }, Cause.Done>()
   const send = (msg: Sent): void => void Queue.offerUnsafe(outgoing, { msg })
-  const baseUrl = address.includes("://") ? address : `http://${address}`
+  const baseUrl = `http://${address}`
   const sessionManager = new Http2SessionManager(baseUrl, { pingIntervalMs: PING_INTERVAL_MS })
   yield* Effect.addFinalizer(() => Effect.map(Queue.end(outgoing), () => sessionManager.abort()))
 

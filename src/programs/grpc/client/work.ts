@@ -1,8 +1,9 @@
 /** A dispatch and its result, as a handler written on `rick/handler` sees them. */
 import type { MessageInitShape } from "@bufbuild/protobuf"
 import { Schema } from "effect"
+import { Enrichment } from "../../../domain/external/registration.ts"
 import type { DispatchRequest, HandlerResultSchema } from "../generated/rick/handler/v1/handler_pb.ts"
-import { MAX_MESSAGE_BYTES, toBytes, toText } from "../wire.ts"
+import { LARGEST_PAYLOAD, toBytes, toText } from "../wire.ts"
 
 /** One piece of work. A notice that a run has stopped has no step, so its fields from `step` on are absent. */
 export interface Dispatch {
@@ -13,7 +14,10 @@ export interface Dispatch {
   /** What brought it about. */
   readonly event: { readonly type: string; readonly payload: Readonly<Record<string, unknown>> }
   readonly step?: string | undefined
+  /** The run's dag. */
+  readonly workflow_id?: string | undefined
   readonly prompt?: string | undefined
+  readonly ticket?: string | null | undefined
   /** The user's checkout, which a handler leaves alone. */
   readonly repo?: string | null | undefined
   /** The commit that the run started from. */
@@ -25,6 +29,12 @@ export interface Dispatch {
   readonly round?: number | undefined
   /** What the steps upstream handed on, by step. */
   readonly outputs?: Readonly<Record<string, string>> | undefined
+  /** What people have told this step, or all steps. */
+  readonly guidance?: ReadonlyArray<string> | undefined
+  /** What handlers have added to the run. */
+  readonly enrichments?:
+    | ReadonlyArray<{ readonly source: string; readonly kind: string; readonly summary: string }>
+    | undefined
 }
 
 /** What a handler hands back. To fail its step, it throws or fails instead. */
@@ -33,7 +43,7 @@ export interface Result {
   readonly output?: string
   /** One line for the run's status. */
   readonly summary?: string
-  /** A gate's `fail` sends the findings back to the developer. */
+  /** A judge's `fail` sends the findings back to the developer. A step with `feedback_to` must give one. */
   readonly verdict?: "pass" | "fail"
   readonly findings?: ReadonlyArray<{
     readonly description: string
@@ -60,13 +70,17 @@ const decodePayload = Schema.decodeSync(Schema.fromJsonString(Schema.Record(Sche
 const decodeContext = Schema.decodeUnknownSync(
   Schema.Struct({
     step: Schema.optional(Schema.String),
+    workflow_id: Schema.optional(Schema.String),
     prompt: Schema.optional(Schema.String),
+    ticket: Maybe,
     repo: Maybe,
     base: Maybe,
     workspace: Maybe,
     tree: Maybe,
     round: Schema.optional(Schema.Int),
-    outputs: Schema.optional(Schema.Record(Schema.String, Schema.String))
+    outputs: Schema.optional(Schema.Record(Schema.String, Schema.String)),
+    guidance: Schema.optional(Schema.Array(Schema.String)),
+    enrichments: Schema.optional(Schema.Array(Enrichment))
   })
 )
 
@@ -75,9 +89,6 @@ export const dispatchOf = ({ dispatchId, event }: DispatchRequest): Dispatch => 
   const about = { id: dispatchId, run: event?.correlationId ?? "", event: { type: event?.type ?? "", payload } }
   return { ...about, ...decodeContext(payload) }
 }
-
-/** Room for the envelopes around the payloads. */
-export const LARGEST_PAYLOAD = MAX_MESSAGE_BYTES - 64 * 1024
 
 /** An oversized message would end the stream, and the work would come again without end. */
 export const replyWith = (said: NonNullable<Result["events"]>): Reply => {
