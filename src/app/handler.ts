@@ -3,6 +3,7 @@ import { Effect, Exit, Schema, Scope } from "effect"
 import { FetchHttpClient, HttpClient } from "effect/http"
 import { join } from "node:path"
 import { authorityOf, parseAddress, ServerInfo } from "../domain/api/server.ts"
+import { ServerUnavailable } from "../domain/errors.ts"
 import type { WorkflowFile } from "../domain/workflow/definition.ts"
 import * as NodeEnvironment from "../layers/system/NodeEnvironment.ts"
 import { healthOf } from "../layers/system/serverHealth.ts"
@@ -24,7 +25,10 @@ const locate = Effect.fnUntraced(
       Effect.flatMap(readUserFile(join(home, name)), (text) =>
         text === undefined ? Effect.fail(absent) : Effect.succeed(text)
       )
-    const absent = new HandlerError({ message: `No server is running for ${home}. Start one with \`rick serve\`.` })
+    // Not a `HandlerError`, at which the client would give up.
+    const absent = new ServerUnavailable({
+      message: `No server is running for ${home}. Start one with \`rick serve\`.`
+    })
     const announced = Effect.gen(function* () {
       const info = yield* Schema.decodeEffect(Schema.fromJsonString(ServerInfo))(yield* read("server.json"))
       return (yield* healthOf(yield* HttpClient.HttpClient, info)) ? info.grpc : null

@@ -3,6 +3,7 @@ import { Clock, Deferred, Duration, Effect, Queue, Result, type Scope } from "ef
 import { attachmentOf } from "../../domain/external/attach.ts"
 import { type Answer, type Dispatch, firstStart, type Report, withEvent } from "../../domain/external/dispatch.ts"
 import { readHint } from "../../domain/review/hint.ts"
+import { replay } from "../../domain/run/evolve.ts"
 import { owesHint } from "../../domain/run/ready.ts"
 import { clip } from "../../domain/text.ts"
 import { EXTERNAL_HANDLER } from "../../domain/workflow/resolve.ts"
@@ -62,6 +63,8 @@ const dispatchFor = Effect.fnUntraced(function* (context: StepContext) {
   const start = firstStart(events, step)
   if (start === undefined) return yield* Effect.interrupt
   const inputs = yield* context.inputs
+  // More may have been said while the step waited for its handler.
+  const { enrichments, guidance } = replay(events) ?? run
   const dispatch: Dispatch = {
     id: start.id,
     hintOnly: owesHint(step),
@@ -80,8 +83,8 @@ const dispatchFor = Effect.fnUntraced(function* (context: StepContext) {
       outputs: Object.fromEntries(
         inputs.map((each) => [each.step.id, clip(each.text, Math.floor(INPUTS_BUDGET / inputs.length))])
       ),
-      guidance: run.guidance.filter(({ target = step.id }) => target === step.id).map(({ content }) => content),
-      enrichments: run.enrichments
+      guidance: guidance.filter(({ target = step.id }) => target === step.id).map(({ content }) => content),
+      enrichments
     }
   }
   return dispatch

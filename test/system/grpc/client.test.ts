@@ -40,7 +40,7 @@ const connected = async (rick, options) => {
   return client
 }
 
-it("does not send the token to whatever has taken a dead server's ports", async () => {
+it("waits for a server that is not there, and sends no token to whatever has taken its ports", async () => {
   let heard = ""
   const stranger = createServer((socket) => socket.on("data", (bytes) => ((heard += bytes), socket.destroy())))
   await once(stranger.listen(0, "127.0.0.1"), "listening")
