@@ -1,0 +1,61 @@
+import { expect, it } from "vitest"
+import { setUp } from "../../support/cliUser.ts"
+import { expectAccessible, gone, open, photograph, shown } from "./browser.ts"
+
+const MARKUP = `<img src=x onerror="alert(1)"><script>alert(2)</script>`
+
+const rowsOf = (page) => page.getByRole("region", { name: "Events" }).getByRole("listitem")
+const expectRows = (page, count) => expect.poll(() => rowsOf(page).count(), { timeout: 20_000 }).toBe(count)
+
+it("follows every run's events through filters and a restart, with payloads as text", async () => {
+  const user = setUp()
+  const run = async (prompt) => (await user.rick(["run", prompt, "--dag", "develop-only", "--json"])).json().workflow_id
+  const eventsOf = async (id) => (await user.rick(["events", id, "--json"])).stdout.match(/"schema_version"/g).length
+  const page = await open(user, "/events", { allowed: /ERR_CONNECTION|ERR_INTERNET_DISCONNECTED|WebSocket/ })
+  await shown(page.getByText("No events yet"))
+
+  await page.getByLabel("Type").selectOption("workflow.requested")
+  const first = await run(`Ändere [die] Seite* ${MARKUP}`)
+  await shown(rowsOf(page).getByText(MARKUP))
+  await rowsOf(page).getByRole("button").click()
+  const details = page.getByRole("complementary", { name: "Event" })
+  await shown(details.getByText("<script>alert(2)</script>"))
+  expect(await page.locator("main img, main script").count()).toBe(0)
+  expect(await details.getByRole("link").getAttribute("href")).toBe(`/runs/${first}`)
+
+  // The second run is over before the page is back.
+  const { port } = new URL(user.server().url)
+  await user.rick(["stop"])
+  await shown(page.getByText("Disconnected"))
+  await page.context().setOffline(true)
+  const server = user.start(["serve", "--addr", `127.0.0.1:${port}`])
+  await expect.poll(() => server.output.stdout, { timeout: 20_000 }).toContain(port)
+  const second = await run("Tidy the cart")
+  await page.context().setOffline(false)
+  await shown(page.getByRole("button", { name: "Show 1 new event" }))
+  await expectRows(page, 1)
+  await expectAccessible(page)
+  await page.getByRole("button", { name: "Show 1 new event" }).click()
+  await expectRows(page, 2)
+  expect(await rowsOf(page).first().innerText()).toContain("Tidy the cart")
+
+  await page.getByLabel("Text").fill("  äNDERE [DIE] seite* ")
+  await expectRows(page, 1)
+  await shown(rowsOf(page).getByText(MARKUP))
+  await page.getByLabel("Text").fill("Ändere*Seite")
+  await shown(page.getByText("No event matches"))
+
+  await page.getByRole("button", { name: "Clear" }).click()
+  const [ofFirst, ofSecond] = await Promise.all([first, second].map(eventsOf))
+  await shown(page.getByText(`${ofFirst + ofSecond} events`, { exact: true }))
+  await photograph(page, "events")
+  await rowsOf(page).getByText("ai.response.received").first().click()
+  await photograph(page, "events-payload")
+  await page.keyboard.press("Escape")
+  await gone(details)
+
+  await page.getByLabel("Run", { exact: true }).fill(second.slice(0, 8).toUpperCase())
+  await shown(page.getByText(`${ofSecond} events`, { exact: true }))
+  await page.getByLabel("Run", { exact: true }).fill("no such run")
+  await shown(page.getByRole("alert"))
+})
