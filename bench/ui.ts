@@ -4,11 +4,14 @@ import { Effect, Layer } from "effect"
 import { randomUUID } from "node:crypto"
 import { join } from "node:path"
 import { chromium, type Locator, type Page } from "playwright-core"
+import type { RunEvent } from "../src/domain/run/events.ts"
 import { blank } from "../src/domain/run/evolve.ts"
 import { mergeSettings } from "../src/domain/settings/settings.ts"
 import * as SqliteEventStore from "../src/layers/store/SqliteEventStore.ts"
 import { EventStore } from "../src/services/run/EventStore.ts"
+import { writerOf } from "./memory/synthetic.ts"
 import { inScratch, millis, type Row } from "./suite.ts"
+import { measureGraph } from "./uiGraph.ts"
 import { asUser, type User } from "./user/user.ts"
 
 const RUNS = 10_000
@@ -17,7 +20,7 @@ for file in $(seq 500); do seq -f "export const value%g = $file" 200 > $file.js;
 seq -f "Line %g of what the agent printed" 100000 >&2
 echo Done`
 
-/** Only each run's ended state, which is all that the list reads. */
+/** Each run's ended state, which is all that the list reads, and ten events. */
 const seed = (file: string): Promise<void> => {
   const step = { uses: "plain", role: "plain", after: [], optional: false, approve: false, hint: false } as const
   const steps = Array.from({ length: 7 }, (_, index) => ({ ...step, id: `step-${index}` }))
@@ -25,7 +28,12 @@ const seed = (file: string): Promise<void> => {
   const append = (index: number): Effect.Effect<void, unknown, EventStore> => {
     const plan = { prompt: `Task #${index}.`, workflow, settings: mergeSettings("", {}, {}), notes: [] }
     const run = blank(randomUUID(), plan, new Date(Date.now() - (RUNS - index) * 600_000).toISOString())
-    return EventStore.use((store) => store.append({ events: [], run: { ...run, status: "completed" } }))
+    const events = Array.from({ length: 10 }, (_, at): RunEvent => ({
+      ...{ id: `${run.id}:${at + 1}`, version: at + 1, schema_version: 1, timestamp: new Date().toISOString() },
+      ...{ correlation_id: run.id, causation_id: run.id, source: "operator", type: "operator.guidance" },
+      payload: { content: `Note ${index}.${at}.`, target: writerOf(`${index}.${at}`).words(30) }
+    }))
+    return EventStore.use((store) => store.append({ events, run: { ...run, status: "completed" } }))
   }
   return Effect.forEach(Array(RUNS).keys(), append, { concurrency: 500, discard: true }).pipe(
     Effect.provide(Layer.provide(SqliteEventStore.layer(file), NodeServices.layer)),
@@ -46,6 +54,14 @@ const frameTime = (list: Locator): Promise<number> =>
       last = now
     }
     return times.toSorted((a, b) => a - b)[190] ?? Number.NaN
+  })
+
+const scrollBack = (page: Page): Promise<void> =>
+  page.getByRole("region", { name: "Events" }).evaluate(async (element) => {
+    while (!element.textContent.includes("Note 0.0.")) {
+      element.scrollTop = element.scrollHeight
+      await new Promise(requestAnimationFrame)
+    }
   })
 
 const measure = async (page: Page, user: User): Promise<ReadonlyArray<Row>> => {
@@ -75,7 +91,18 @@ const measure = async (page: Page, user: User): Promise<ReadonlyArray<Row>> => {
   await scroll("Output")
   await time("Show its diff of 100,000 lines", () => page.keyboard.press("3"), "export const value1 = 1")
   await scroll("Diff")
-  return rows
+
+  const text = page.getByLabel("Text", { exact: true })
+  await time(
+    "Open the events, 100,000 of them",
+    () => page.getByRole("link", { name: "Events" }).first().click(),
+    "workflow.completed"
+  )
+  await time("Find the oldest by its text", () => text.fill("note 0.0."), "Note 0.0.")
+  await time("Filter them by a text that all hold", () => text.fill("guidance"), "Note 9999.9.")
+  await time("Scroll back through all of them", () => scrollBack(page), "Note 0.0.")
+  await scroll("Events")
+  return [...rows, ...(await measureGraph(page, user, repo))]
 }
 
 export const needs = "RICK_BENCH_CHROMIUM"
@@ -84,7 +111,10 @@ export const run = (): Promise<ReadonlyArray<Row>> =>
   inScratch(async (directory) => {
     const db = join(directory, "rick.db")
     await seed(db)
-    const browser = await chromium.launch({ executablePath: process.env.RICK_BENCH_CHROMIUM })
+    const browser = await chromium.launch({
+      executablePath: process.env.RICK_BENCH_CHROMIUM,
+      args: ["--enable-unsafe-swiftshader"]
+    })
     try {
       const page = await browser.newPage()
       page.setDefaultTimeout(120_000)

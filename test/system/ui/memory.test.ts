@@ -51,7 +51,7 @@ const withMemory = async (options) => {
   const user = setUp()
   const provider = await fakeProvider("compatible", options)
   const models = ["--embedding-model", "all-minilm", "--chat-model", "small"]
-  const made = await user.rick(["init", "--memory-only", "--provider", "compatible", "--url", provider.url, ...models])
+  const made = await user.rick(["init", "--memory-only", "--provider", provider.url, ...models])
   expect(made.code, made.stderr).toBe(0)
   writeFiles(user.root, { "memory.jsonl": MEMORY.map((line) => JSON.stringify({ rick: 1, ...line })).join("\n") })
   expect((await user.rick(["memory", "import", join(user.root, "memory.jsonl")])).code).toBe(0)
@@ -126,7 +126,7 @@ it("browses, pins, searches, asks and forgets, and calls a model only when told 
   await page.getByLabel("Retired too").check()
   await shown(button(row(page, "Sort a copy"), "Restore"))
   await check(page, "lessons")
-  expect((await user.rick(["memory", "lessons", "--json"])).json()).toMatchObject([
+  expect((await user.rick(["memory", "lessons", "--json"])).json().lessons).toMatchObject([
     { id: idOf(6), lesson: { pinned: true } }
   ])
 
@@ -161,6 +161,8 @@ it("browses, pins, searches, asks and forgets, and calls a model only when told 
   await gone(page.getByText(EPISODE))
 
   await goTo(page, "Pipeline")
+  await button(page, "Process now").click()
+  await shown(page.getByRole("listitem", { name: "Embedded" }).getByText(/^[1-9]$/))
   await button(page, "Forget a text…").click()
   await page.keyboard.type(" IDEMPOTENCY ")
   await shown(dialog.getByText("This erases 1 memory and 0 raw turns"))
@@ -193,9 +195,9 @@ it("leads from the graph to a source, by pointer and by keyboard, and without We
         const image = await createImageBitmap(new Blob([new Uint8Array(bytes)]))
         const context = new OffscreenCanvas(image.width, image.height).getContext("2d")
         context.drawImage(image, 0, 0)
-        const index = new Uint32Array(context.getImageData(0, 0, image.width, image.height).data.buffer).indexOf(
-          0xff79b13c
-        )
+        const { data } = context.getImageData(0, 0, image.width, image.height)
+        const isGreen = (_, at) => at % 4 === 0 && Math.hypot(data[at] - 60, data[at + 1] - 177, data[at + 2] - 121) < 9
+        const index = data.findIndex(isGreen) / 4
         return index < 0 ? undefined : { x: index % image.width, y: Math.floor(index / image.width) + 3 }
       },
       [...(await picture.screenshot())]

@@ -23,10 +23,10 @@
   )}
   {const { sessions, turns, vectors } = $derived(memory.status)}
   {const stages = $derived([
-    { name: "Captured", count: turns, of: `turns in ${plural(sessions, "session")}` },
-    { name: "Normalised", count: chunks, of: "memories, found by keyword" },
+    { name: "Captured", count: turns, of: `${turns === 1 ? "turn" : "turns"} in ${plural(sessions, "session")}` },
+    { name: "Normalised", count: chunks, of: "found by keyword" },
     { name: "Embedded", count: vectors, of: "found by meaning too" },
-    { name: "Wired", count: edges, of: "links between them" }
+    { name: "Wired", count: edges, of: `${edges === 1 ? "link" : "links"} between memories` }
   ])}
   <ol aria-label="Stages">
     {#each stages as { count, name, of } (name)}
@@ -41,9 +41,9 @@
     <p class="backlog">
       {backlog > 0 ? `${plural(backlog, "job")} in the backlog.` : "Nothing is waiting."}
       <span class="muted">
-        {[embedding_model, chat_model].filter(Boolean).join(" and ")}{provider.name === "local"
+        Uses {[embedding_model, chat_model].filter(Boolean).join(" and ")}{provider.name === "local"
           ? ", on this machine."
-          : `, through ${provider.name}: ${plural(calls_today, "call")} today.`}
+          : `, ${plural(calls_today, "call")} today.`}
       </span>
     </p>
     {#if backlog > 0}<Button busy={drain.busy} onclick={() => drain.run()}>Process now</Button>{/if}

@@ -32,8 +32,8 @@ interface Listeners {
   onfailed(): void
 }
 
-const LIGHT = { text: "#1a1b21", page: "#ffffff", edge: "#d5d7df", faint: "#e9eaef", strong: "#7d8292" }
-const DARK = { text: "#e7e8ed", page: "#111216", edge: "#30333e", faint: "#24262e", strong: "#8a8f9f" }
+const LIGHT = { text: "#1a1b21", page: "#ffffff", edge: "#c2c5d0", faint: "#e9eaef", strong: "#7d8292" }
+const DARK = { text: "#e7e8ed", page: "#111216", edge: "#3d414f", faint: "#24262e", strong: "#8a8f9f" }
 const LONGEST_LABEL = 36
 
 const shorten = (label: string): string =>
@@ -59,6 +59,7 @@ export const draw = (container: HTMLElement, { edges, nodes }: Knowledge, listen
   for (const [from, to] of shape.edges) if (from !== to) graph.mergeEdge(from, to)
 
   const radius = Math.max(1.6, Math.min(7, 90 / Math.sqrt(nodes.length)))
+  const isSmall = nodes.length < 40
   let look: Look = { isDark: false, visible: new Set(), chosen: "" }
   let palette = LIGHT
   let centre: string | undefined
@@ -73,8 +74,9 @@ export const draw = (container: HTMLElement, { edges, nodes }: Knowledge, listen
         enableCameraRotation: false,
         hideEdgesOnMove: graph.size > 3000,
         labelRenderedSizeThreshold: 0,
-        labelGridCellSize: 220,
+        labelGridCellSize: isSmall ? 40 : 260,
         labelDensity: 0.6,
+        autoRescaleContent: isSmall && container.clientWidth > 600 ? "labels" : "positions",
         minEdgeThickness: 1,
         nodePickingPadding: 4,
         stagePadding: 48
@@ -105,7 +107,7 @@ export const draw = (container: HTMLElement, { edges, nodes }: Knowledge, listen
         const isShown = ends.every((end) => look.visible.has(graph.getNodeAttribute(end, "id")))
         return {
           ...data,
-          size: 0.5,
+          size: isSmall || isNear ? 1 : 0.5,
           color: isNear ? palette.strong : centre === undefined ? palette.edge : palette.faint,
           depth: isNear ? "topEdges" : "edges",
           visibility: isShown ? "visible" : "hidden"
