@@ -16,6 +16,7 @@ import { asUser, type User } from "./user/user.ts"
 
 const RUNS = 10_000
 const AGENT = `cat > /dev/null
+[ $RICK_STEP = developer ] || exec echo '{"verdict":"pass"}'
 for file in $(seq 500); do seq -f "export const value%g = $file" 200 > $file.js; done
 seq -f "Line %g of what the agent printed" 100000 >&2
 echo Done`
@@ -41,20 +42,31 @@ const seed = (file: string): Promise<void> => {
   )
 }
 
-/** The 95th percentile of the time between frames, while it scrolls five rows or more in each. */
-const frameTime = (list: Locator): Promise<number> =>
-  list.evaluate(async (element) => {
-    const frame = (): Promise<number> => new Promise(requestAnimationFrame)
-    const times: Array<number> = []
+const FRAMES = 200
+
+/** Five rows or more in each frame. */
+const scrollThrough = (list: Locator): Promise<void> =>
+  list.evaluate(async (element, frames) => {
     element.scrollTop = element.scrollHeight / 2
-    for (let last = await frame(); times.length < 200;) {
+    for (let frame = 0; frame < frames; frame++) {
       element.scrollTop += 200
-      const now = await frame()
-      times.push(now - last)
-      last = now
+      await new Promise(requestAnimationFrame)
     }
-    return times.toSorted((a, b) => a - b)[190] ?? Number.NaN
-  })
+  }, FRAMES)
+
+/** The CPU time of the page's thread, in ms, which other work on the machine hardly changes. */
+const cpuMeter = async (page: Page): Promise<(action: () => Promise<unknown>) => Promise<number>> => {
+  const session = await page.context().newCDPSession(page)
+  await session.send("Performance.enable", { timeDomain: "threadTicks" })
+  const read = async (): Promise<number> =>
+    (await session.send("Performance.getMetrics")).metrics.find(({ name }) => name === "ThreadTime")?.value ??
+    Number.NaN
+  return async (action) => {
+    const before = await read()
+    await action()
+    return ((await read()) - before) * 1000
+  }
+}
 
 const scrollBack = (page: Page): Promise<void> =>
   page.getByRole("region", { name: "Events" }).evaluate(async (element) => {
@@ -71,14 +83,20 @@ const measure = async (page: Page, user: User): Promise<ReadonlyArray<Row>> => {
   await user.rick(["run", "--dag=develop-only", "A large change"], repo)
   const { url } = JSON.parse(await user.rick(["ui", "--json"]))
 
+  // The page's thread exists once it has been to the server's origin.
+  await page.goto(new URL("/healthz", url).href)
+  const cpu = await cpuMeter(page)
   const rows: Array<Row> = []
   const time = async (name: string, act: () => Promise<unknown>, text: string): Promise<void> => {
-    const rick = await millis(() => act().then(() => page.getByText(text, { exact: true }).first().waitFor()))
-    rows.push({ measure: `${name} (ms)`, rick })
+    let rick = 0
+    const value = await millis(async () => {
+      rick = await cpu(() => act().then(() => page.getByText(text, { exact: true }).first().waitFor()))
+    })
+    rows.push({ measure: `${name} (CPU ms)`, rick, beside: { name: "elapsed", value } })
   }
   const scroll = async (name: string): Promise<void> => {
-    const rick = await frameTime(page.getByRole("region", { name }))
-    rows.push({ measure: "Scroll it: 95th percentile frame (ms)", rick })
+    const rick = (await cpu(() => scrollThrough(page.getByRole("region", { name })))) / FRAMES
+    rows.push({ measure: "Scroll it (CPU ms a frame)", rick, target: ["rick", "≤", 16] })
   }
 
   await time("Open the dashboard, 10,000 runs", () => page.goto(url), "A large change")

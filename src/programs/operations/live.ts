@@ -12,6 +12,9 @@ import type { OperationsOf } from "../../services/system/Api.ts"
 
 const PAGE = 1000
 
+/** Most texts are single lines, and the store also bounds a page of them in bytes. */
+const TEXT_PAGE = 10_000
+
 /** The log is searched this many events at a time, so that runs go on in between. */
 const STRETCH = 500
 const ENOUGH = 200
@@ -92,7 +95,7 @@ export const liveOperations = Effect.fnUntraced(function* (
       Effect.fnUntraced(function* (seen) {
         const now = yield* status(id)
         const events = yield* store.events(id, { cursor: seen.cursor, limit: PAGE })
-        const texts = yield* store.texts(id, {}, { cursor: seen.position, limit: PAGE })
+        const texts = yield* store.texts(id, {}, { cursor: seen.position, limit: TEXT_PAGE })
         const shown = JSON.stringify(now)
         const isNews = shown !== seen.shown || events.items.length + texts.items.length > 0
         if (!isNews) yield* isActive(now) ? Effect.timeoutOption(change, ACTIVITY_INTERVAL) : change

@@ -13,19 +13,22 @@ const known = new WeakMap<StoredText, ReadonlyArray<OutputRow>>()
 const rowsOf = (stored: StoredText): ReadonlyArray<OutputRow> => {
   const { kind, text } = stored
   const isProse = kind === "output" && text.length <= LONGEST_ANSWER && !text.startsWith("{")
-  const rows = known.get(stored) ?? (isProse ? [{ answer: text }] : (text.match(PIECE) ?? []))
+  const rows = isProse ? [{ answer: text }] : (text.match(PIECE) ?? [])
   known.set(stored, rows)
   return rows
 }
 
+const headingOf = ({ kind, round, step }: StoredText): string =>
+  `${step} · round ${round}${kind === "log" ? "" : ` · ${kind === "output" ? "answer" : kind}`}`
+
 export const outputRows = (texts: ReadonlyArray<StoredText>): ReadonlyArray<OutputRow> => {
   const rows: Array<OutputRow> = []
-  let last = ""
+  let last: StoredText | undefined
   for (const text of texts) {
-    const heading = `${text.step} · round ${text.round}${text.kind === "log" ? "" : ` · ${text.kind === "output" ? "answer" : text.kind}`}`
-    if (heading !== last) rows.push({ heading })
-    last = heading
-    for (const row of rowsOf(text)) rows.push(row)
+    if (text.step !== last?.step || text.round !== last.round || text.kind !== last.kind)
+      rows.push({ heading: headingOf(text) })
+    last = text
+    for (const row of known.get(text) ?? rowsOf(text)) rows.push(row)
   }
   return rows
 }
