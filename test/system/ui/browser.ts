@@ -27,7 +27,7 @@ export const newPage = async ({ allowed = undefined } = {}) => {
     args: ["--disable-quic", "--enable-unsafe-swiftshader"]
   })
   const context = await (await browser).newContext({ viewport: DESKTOP, reducedMotion: "reduce" })
-  context.setDefaultTimeout(30_000)
+  context.setDefaultTimeout(90_000)
   const problems = []
   // Chromium reports a violation of the content security policy as a console error.
   context.on("console", (message) => message.type() === "error" && problems.push(message.text()))

@@ -64,10 +64,11 @@
 
   // A graph that is wider than the page keeps the step under way in view.
   let viewport: HTMLElement
+  let visible = $state(0)
   const current = $derived(status.steps.find((step) => !["passed", "skipped", "pending"].includes(stateOf(step)))?.id)
   const middle = $derived(current === undefined ? undefined : at(current).x + NODE.width / 2)
   $effect(() => {
-    if (middle !== undefined) viewport.scrollLeft = middle - viewport.clientWidth / 2
+    if (middle !== undefined) viewport.scrollLeft = middle - visible / 2
   })
 
   const caption = ({ ended_at, id, started_at, status: state, summary }: StepView): string => {
@@ -78,7 +79,7 @@
   }
 </script>
 
-<section aria-label="Graph" bind:this={viewport}>
+<section aria-label="Graph" bind:this={viewport} bind:clientWidth={visible}>
   <div class="canvas" style:width="{width}px" style:height="{height}px">
     <svg {width} {height} aria-hidden="true">
       {#each edges as d}<path {d} />{/each}
