@@ -1,4 +1,11 @@
+import * as NodeServices from "@effect/platform-node/NodeServices"
+import { Effect, Layer } from "effect"
+import { join } from "node:path"
 import { expect, it } from "vitest"
+import { blank } from "../../../src/domain/run/evolve.ts"
+import { mergeSettings } from "../../../src/domain/settings/settings.ts"
+import * as SqliteEventStore from "../../../src/layers/store/SqliteEventStore.ts"
+import { EventStore } from "../../../src/services/run/EventStore.ts"
 import { setUp } from "../../support/cliUser.ts"
 import { expectAccessible, gone, open, photograph, shown } from "./browser.ts"
 
@@ -58,4 +65,30 @@ it("follows every run's events through filters and a restart, with payloads as t
   await shown(page.getByText(`${ofSecond} events`, { exact: true }))
   await page.getByLabel("Run", { exact: true }).fill("no such run")
   await shown(page.getByRole("alert"))
+})
+
+it("loads older events as they are scrolled to, and finds one at the far end of the log", async () => {
+  const user = setUp()
+  const timestamp = new Date().toISOString()
+  const workflow = { id: "seeded", description: "", on_limit: "pause", hint_threshold: 1, steps: [] }
+  const run = blank("seeded", { prompt: "", workflow, settings: mergeSettings("", {}, {}), notes: [] }, timestamp)
+  const events = Array.from({ length: 1201 }, (_, index) => ({
+    ...{ id: `seeded:${index}`, version: index + 1, schema_version: 1, timestamp, source: "operator" },
+    ...{ correlation_id: run.id, causation_id: "", type: "operator.guidance", payload: { content: `Note ${index}.` } }
+  }))
+  const store = Layer.provide(SqliteEventStore.layer(join(user.env.RICK_HOME, "rick.db")), NodeServices.layer)
+  await EventStore.use(({ append }) => append({ events, run: { ...run, status: "completed" } })).pipe(
+    Effect.provide(store),
+    Effect.runPromise
+  )
+
+  const page = await open(user, "/events?text=note+0.")
+  await shown(page.getByText("Note 0."))
+  await page.getByRole("button", { name: "Clear" }).click()
+  for (const loaded of [500, 1000]) {
+    await shown(page.getByText(`The latest ${loaded} events`))
+    await page.getByRole("region", { name: "Events" }).evaluate((list) => list.scrollTo(0, list.scrollHeight))
+  }
+  await shown(page.getByText("1201 events", { exact: true }))
+  expect(await rowsOf(page).count()).toBeLessThan(100)
 })

@@ -3,7 +3,7 @@ import { join } from "node:path"
 import { expect, it, vi } from "vitest"
 import { setUp } from "../../support/cliUser.ts"
 import { fakeProvider } from "../../support/fakeProviders.ts"
-import { writeFiles } from "../../support/scratch.ts"
+import { makeRepo, writeFiles } from "../../support/scratch.ts"
 import { expectAccessible, gone, open, photograph, shown } from "./browser.ts"
 
 const MARKUP = `<img src=x onerror="alert(1)"><script>alert(2)</script>`
@@ -75,14 +75,16 @@ it("says how to start a memory, makes none by looking, and then shows the pipeli
   await check(page, "empty")
   expect(existsSync(join(user.repo, ".simple-rick"))).toBe(false)
 
-  const record = (content) =>
-    fetch(`${user.server().url}/api/record?${new URLSearchParams({ project: user.repo })}`, {
+  const record = (content, project = user.repo) =>
+    fetch(`${user.server().url}/api/record?${new URLSearchParams({ project })}`, {
       method: "POST",
       headers: { authorization: `Bearer ${user.token().trim()}`, "content-type": "application/json" },
       body: JSON.stringify({ role: "user", content })
     })
   const reaches = (stage, count) => shown(page.getByRole("listitem", { name: stage }).getByText(count, { exact: true }))
   await record("Why does src/cart.ts round the total twice?")
+  const other = makeRepo(join(user.root, "other"), { "a.txt": "" })
+  await record("Rename the invoice table", other)
   await button(page, "Look again").click()
   await reaches("Captured", "1")
   await record(`Escape ${MARKUP} in the title of src/cart.ts`)
@@ -90,6 +92,14 @@ it("says how to start a memory, makes none by looking, and then shows the pipeli
   await reaches("Wired", "1")
   await shown(page.getByText("Nothing is waiting"))
   await shown(link(page, MARKUP))
+
+  await goTo(page, "Sessions")
+  await page.getByLabel("Project").selectOption({ label: "other" })
+  await link(page, "Rename the invoice table").click()
+  await button(details(page), "Forget…").click()
+  await shown(page.getByText("This erases 1 memory and 1 raw turn"))
+  await button(page.getByRole("dialog"), "Forget").click()
+  await shown(page.getByText("No sessions yet"))
 })
 
 it("browses, pins, searches, asks and forgets, and calls a model only when told to", async () => {
@@ -132,6 +142,7 @@ it("browses, pins, searches, asks and forgets, and calls a model only when told 
 
   await goTo(page, "Search")
   await shown(page.getByText("Search by words"))
+  await photograph(page, "memory-search-empty")
   expect(provider.requests.length).toBe(callsBefore)
   await page.keyboard.type("Where are carts kept?")
   await button(page, "Ask").click()
@@ -168,6 +179,9 @@ it("browses, pins, searches, asks and forgets, and calls a model only when told 
   await shown(dialog.getByText("This erases 1 memory and 0 raw turns"))
   await button(dialog, "Forget").click()
   await gone(dialog)
+  await goTo(page, "Insights")
+  await button(page, "Look for insights").click()
+  await shown(page.getByText("Nothing new."))
   const left = await exported()
   expect(left).not.toMatch(/Round the cart|summed in cents|changing together|idempotency/)
   expect(left).toContain("Keep carts in SQLite")

@@ -74,7 +74,7 @@
             </dd>
           {/if}
           {#if item.branch ?? item.commit}
-            <dt>Commit</dt>
+            <dt>{item.commit ? "Commit" : "Branch"}</dt>
             <dd class="mono">{[item.commit && shortId(item.commit), item.branch].filter(Boolean).join(" on ")}</dd>
           {/if}
           {#if item.files.length > 0}

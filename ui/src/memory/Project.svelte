@@ -57,6 +57,12 @@
   const item = $derived(route.param("item"))
   const session = $derived(route.param("session"))
 
+  // At a phone's width the last tabs are out of view.
+  $effect(() => {
+    void tab
+    document.querySelector("main nav [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" })
+  })
+
   const onforgotten = (): void => {
     erasures++
     closeDetails()

@@ -89,14 +89,11 @@
   .more:not(:has(*)) {
     display: none;
   }
-  .actions {
-    align-self: center;
+  .line:has(.actions) {
+    align-items: center;
   }
   .when {
     min-width: 52px;
-  }
-  .line:has(.actions) .when {
-    align-self: center;
   }
   @container (max-width: 560px) {
     .line {

@@ -1,6 +1,7 @@
 /** The graph as sigma draws it. */
 import Graph from "graphology"
 import Sigma from "sigma"
+import type { Settings } from "sigma/settings"
 import type { Edge } from "../../../../src/domain/memory/chunk.ts"
 import { colourOf } from "../kinds.ts"
 import type { Positions, Shape } from "./layout.worker.ts"
@@ -66,6 +67,12 @@ export const draw = (container: HTMLElement, { edges, nodes }: Knowledge, listen
   let near = new Set<string>()
   let sigma: Sigma<Dot> | undefined
 
+  /** Every label is shown only where there is room for all. */
+  const spacing = (): Partial<Settings> =>
+    isSmall && container.clientWidth > 600
+      ? { labelGridCellSize: 40, autoRescaleContent: "labels" }
+      : { labelGridCellSize: 260, autoRescaleContent: "positions" }
+
   const start = (): Sigma<Dot> =>
     new Sigma(graph, container, {
       settings: {
@@ -74,9 +81,8 @@ export const draw = (container: HTMLElement, { edges, nodes }: Knowledge, listen
         enableCameraRotation: false,
         hideEdgesOnMove: graph.size > 3000,
         labelRenderedSizeThreshold: 0,
-        labelGridCellSize: isSmall ? 40 : 260,
         labelDensity: 0.6,
-        autoRescaleContent: isSmall && container.clientWidth > 600 ? "labels" : "positions",
+        ...spacing(),
         minEdgeThickness: 1,
         nodePickingPadding: 4,
         stagePadding: 48
@@ -132,7 +138,7 @@ export const draw = (container: HTMLElement, { edges, nodes }: Knowledge, listen
   worker.postMessage(shape, [])
 
   // Sigma follows only the window's size, and a panel that opens changes the container's.
-  const observer = new ResizeObserver(() => sigma?.resize().scheduleRender())
+  const observer = new ResizeObserver(() => sigma?.resize().setSettings(spacing()))
   observer.observe(container)
 
   return {
