@@ -3,6 +3,7 @@ import { Schema } from "effect"
 import { ChatSettings } from "./chat.ts"
 import { Milliseconds } from "./duration.ts"
 import { key } from "./key.ts"
+import { ContainerSettings, Mebibytes, SandboxChoice, VmSettings } from "./sandbox.ts"
 import { ConfluenceSettings, Formats, JiraSettings, Publish } from "./trackers.ts"
 import { Triggers } from "./triggers.ts"
 
@@ -10,7 +11,6 @@ const Words = Schema.Array(Schema.String)
 const List = Schema.ArrayEnsure(Schema.String)
 const Command = Schema.String.annotate({ expected: "a command, in quotes if it could be read as another value" })
 const Port = Schema.Int.check(Schema.isBetween({ minimum: 1, maximum: 65_535 }))
-const SandboxChoice = Schema.Literals(["auto", "host"])
 
 const BackendSettings = Schema.Struct({
   command: key(
@@ -42,6 +42,10 @@ const Gate = Schema.Struct({
   env: key(List, "Variables that checks get, from the shell or the env file."),
   read: key(List, "Paths that checks may read: absolute, from ~, or relative to your checkout."),
   write: key(List, "Paths that checks may read and write: absolute, from ~, or relative to your checkout."),
+  memory: key(
+    Mebibytes,
+    "The memory of a check, such as 2G. In bubblewrap it is for each process. Default: 4G in a container or VM, else no limit."
+  ),
   serial: key(Schema.Boolean, "Runs take turns at their checks, as when they share a database. Default: false.")
 })
 
@@ -66,7 +70,12 @@ export const SettingsFile = Schema.Struct({
   copy: key(List, "Uncommitted files or directories that a workspace needs. They are never committed."),
   checks: key(Checks, "Shell commands by name. All of them run, in order, and must exit 0. Default: detected."),
   allow: key(List, "Further commands that the developer may run, each with any arguments."),
-  sandbox: key(SandboxChoice, "Where checks run: auto confines them, and host does not. Default: auto."),
+  sandbox: key(
+    SandboxChoice,
+    "Where checks run: auto confines them on this machine, container and vm use one, and host does not confine them. Default: auto."
+  ),
+  container: key(ContainerSettings, "The image and engine for `sandbox: container`."),
+  vm: key(VmSettings, "The kernel and acceleration for `sandbox: vm`."),
   gate: key(Gate, "What checks may reach from inside the sandbox."),
   publish: key(
     Publish,
@@ -93,6 +102,8 @@ export const Grants = Schema.Struct({
   env: Words,
   read: Words,
   write: Words,
+  /** In mebibytes. */
+  memory: Schema.optional(Schema.Finite),
   serial: Schema.Boolean
 })
 
@@ -113,6 +124,8 @@ export const RunSettings = Schema.Struct({
   checks: Schema.optional(Schema.Record(Schema.String, Schema.String)),
   allow: Words,
   sandbox: SandboxChoice,
+  container: Schema.optional(ContainerSettings),
+  vm: Schema.optional(VmSettings),
   gate: Grants,
   publish: Schema.optional(Publish),
   formats: Schema.optional(Formats),
@@ -141,6 +154,8 @@ export const mergeSettings = (path: string, user: SettingsFile, project: Setting
     checks: file.checks,
     allow: file.allow ?? [],
     sandbox: file.sandbox ?? "auto",
+    container: file.container && { ...user.container, ...project.container },
+    vm: file.vm && { ...user.vm, ...project.vm },
     gate: { ports: [], env: [], read: [], write: [], serial: false, ...user.gate, ...project.gate },
     publish: file.publish,
     formats: file.formats && { ...user.formats, ...project.formats },

@@ -8,12 +8,12 @@ import { exposePort, RELAY } from "./portRelay.ts"
 const SOCKETS = "/run/rick-ports"
 
 /** A later mount covers an earlier one, so each directory is mounted before what lies inside it. */
-const mounts = ({ hidden, masked, readable, writable }: Policy): ReadonlyArray<string> =>
+export const mounts = ({ hidden, masked, readable, writable }: Policy, root = ""): ReadonlyArray<string> =>
   [
-    ...hidden.map((path) => ({ path, args: ["--tmpfs", path] })),
-    ...readable.map((path) => ({ path, args: ["--ro-bind", path, path] })),
-    ...writable.map((path) => ({ path, args: ["--bind", path, path] })),
-    ...masked.map((path) => ({ path, args: ["--ro-bind", "/dev/null", path] }))
+    ...hidden.map((path) => ({ path, args: ["--tmpfs", root + path] })),
+    ...readable.map((path) => ({ path, args: ["--ro-bind", path, root + path] })),
+    ...writable.map((path) => ({ path, args: ["--bind", path, root + path] })),
+    ...masked.map((path) => ({ path, args: ["--ro-bind", "/dev/null", root + path] }))
   ]
     .toSorted((a, b) => a.path.length - b.path.length)
     .flatMap(({ args }) => args)

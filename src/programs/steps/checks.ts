@@ -84,8 +84,8 @@ const failureOf = (output: string): string => digest([...new Set(errorLines(outp
 
 /** How each check fails on the base commit, or null where it passes. Found once for given settings. */
 const baseErrors = Effect.fnUntraced(function* (context: StepContext, site: Workplace, checks: Named) {
-  const { copy, gate, sandbox, setup } = site.settings
-  const key = `base:${digest([checks, copy, gate, sandbox, setup])}`
+  const { container, copy, gate, sandbox, setup, vm } = site.settings
+  const key = `base:${digest([checks, copy, gate, sandbox, setup, container, vm])}`
   const act = context.log("To tell whether the change is the cause, the same on the base commit:").pipe(
     Effect.andThen(runOn(context, site, site.repo.base_tree, checks)),
     Effect.map((results) => results.map(({ finding, output }) => (finding ? failureOf(output) : null))),
