@@ -9,13 +9,22 @@ import { describe, expect, it, onTestFinished, vi } from "vitest"
 import { fingerprint, scratch, writeFiles } from "../support/scratch.ts"
 import { PASS } from "../support/user.ts"
 import { expectPassed, gateUser } from "./support/gate.ts"
-import { program } from "./support/programs.ts"
+import { program, tool } from "./support/programs.ts"
 import { kernel, podman, processesWith, runCheck, SANDBOXES } from "./support/sandboxes.ts"
 
 const AWKWARD = `it's "two"\n$lines`
 
 /** Leaves the check's process group and drops its variables. */
 const lingerer = (name) => `env -i setsid /bin/sh -c 'sleep 600; : ${name}' &`
+
+/** A server on this machine's loopback that counts its visitors. */
+const listener = async () => {
+  const seen = { connections: 0 }
+  const server = createServer((socket) => socket.end(`${++seen.connections}`)).listen(0, "127.0.0.1")
+  onTestFinished(() => void server.close())
+  await once(server, "listening")
+  return Object.assign(seen, { port: server.address().port })
+}
 
 const expectNothingLeft = (user, name) => {
   expect([name, `${user.root}/`].flatMap(processesWith)).toEqual([])
@@ -24,25 +33,22 @@ const expectNothingLeft = (user, name) => {
 
 describe.each(Object.entries(SANDBOXES))("%s", (_, ready) => {
   it("completes workspace-dev with a check that reaches only what it was granted", { timeout: 480_000 }, async () => {
-    let connections = 0
-    const server = createServer((socket) => socket.end(`${++connections}`)).listen(0, "127.0.0.1")
-    onTestFinished(() => void server.close())
-    await once(server, "listening")
+    const server = await listener()
     const user = gateUser()
     const { home, repo, root } = user
-    const outside = [root, home, repo, `${repo}/.git/refs/heads`, `${home}/fixtures`]
+    const notHidden = scratch(tool("."))
+    const outside = [notHidden, root, home, `${home}/.pyenv`, repo, `${repo}/.git/refs/heads`, `${home}/fixtures`]
     const name = randomUUID()
     writeFiles(home, { "fixtures/data": "a fixture\n", "reports/old": "", ".pyenv/version": "a toolchain\n" })
     Object.assign(user.env, { GRANTED: AWKWARD, OTHER: "other" })
     user.commit({
       "check.sh": `./secrets.sh
-busybox nc 127.0.0.1 ${server.address().port} || true
+busybox nc 127.0.0.1 ${server.port} || true
 echo "interfaces: $(grep -o '^ *[a-z0-9]*:' /proc/net/dev | grep -v 'sit0\\|tunl0' | xargs)."
 echo "changed: $(git diff --name-only trunk HEAD)"
 echo inside > inside; echo temporary > /tmp/file; cat inside /tmp/file ~/fixtures/data ~/.pyenv/version
 for place in ${outside.join(" ")} ../work; do touch $place/written || true; done
 (echo elsewhere > .git) || echo "the git link is read-only"
-touch /usr/${name} || echo "the system is read-only"
 printf %s "$GRANTED \${OTHER:-alone}" > ~/reports/report
 dd if=/dev/zero of=/dev/null bs=20M count=1
 dd if=/dev/zero of=/dev/null bs=600M count=1 || echo "memory is limited"
@@ -58,8 +64,8 @@ ${lingerer(name)}`
 
     expectPassed(run, "nothing private in sight", "Connection refused", "interfaces: lo:.", "changed: new.txt")
     expectPassed(run, "inside\ntemporary\na fixture\na toolchain", "memory is limited")
-    expectPassed(run, "the git link is read-only", "the system is read-only")
-    expect(connections).toBe(0)
+    expectPassed(run, "the git link is read-only")
+    expect(server.connections).toBe(0)
     expect([...outside, run.workspace].filter((place) => existsSync(join(place, "written")))).toEqual([])
     expect(fingerprint(repo)).toEqual(before)
     expect(readFileSync(join(home, "reports/report"), "utf8")).toBe(`${AWKWARD} alone`)
@@ -137,7 +143,7 @@ it("removes the container of a killed Rick at its next start", async () => {
   process.kill(pid, "SIGKILL")
   await vi.waitUntil(() => !existsSync(`/proc/${pid}`), { timeout: 60_000 })
   expect(running()).toBe(id)
-  await user.rick(["list"])
+  expect((await user.rick(["status"])).code).toBe(0)
 
   expect(podman(user, "ps", "--all", "--no-trunc", "--quiet")).not.toContain(id)
   await user.rick(["stop"])
@@ -155,11 +161,14 @@ it("refuses a sandbox that cannot work before any agent starts, with the fix", a
     expect(code).toBe(2)
   }
   const container = SANDBOXES.container(user)
+  const registry = await listener()
+  const image = `127.0.0.1:${registry.port}/absent`
   const vm = (file) => ({ sandbox: "vm", vm: { kernel: file, kvm: false } })
   writeFiles(user.home, { "not-a-kernel": "text", "vmlinuz-without-modules": readFileSync(kernel("vmlinuz")) })
 
   await expectRefused({ sandbox: "container" }, "container: { image:")
-  await expectRefused({ ...container, container: { image: "localhost/absent" } }, "absent", "never pulls")
+  await expectRefused({ ...container, container: { image } }, image, "never pulls")
+  expect(registry.connections).toBe(0)
   await expectRefused({ ...container, gate: { ports: [5432] } }, "cannot grant `gate.ports`")
   await expectRefused({ ...vm(kernel()), gate: { ports: [5432] } }, "cannot grant `gate.ports`")
   await expectRefused(vm("~/absent"), `${user.home}/absent cannot be read`, "`vm.kernel`")

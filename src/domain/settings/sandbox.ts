@@ -35,7 +35,7 @@ export const ContainerSettings = Schema.Struct({
 
 export const VmSettings = Schema.Struct({
   kernel: key(
-    Schema.String,
+    Schema.String.check(Schema.isPattern(/^~?\//, { expected: "a path that starts with / or ~/" })),
     "A vmlinuz-VERSION file, absolute or from ~, with its modules in ../lib/modules/VERSION. Default: the running kernel, in /boot."
   ),
   kvm: key(Schema.Boolean, "Use KVM rather than software emulation. Default: true where you may open /dev/kvm.")

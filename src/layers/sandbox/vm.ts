@@ -52,7 +52,7 @@ export const vm: Runner = {
     const kernel = chosen?.kernel?.replace(/^~(?=\/)/, () => environment.userHome) ?? `/boot/vmlinuz-${release()}`
     const kvm = chosen?.kvm ?? (yield* Effect.isSuccess(fs.access("/dev/kvm", { readable: true, writable: true })))
 
-    yield* Effect.mapError(fs.copyFile(kernel, join(scratch, "kernel")), () => ({
+    yield* Effect.mapError(fs.access(kernel, { readable: true }), () => ({
       message: `the kernel ${kernel} cannot be read`
     }))
     yield* fs.writeFile(join(scratch, "initramfs"), yield* Effect.try(() => initramfs(kernel, busybox)))
@@ -64,7 +64,7 @@ export const vm: Runner = {
     const args = [
       ...["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", ...mounts({ ...policy, writable: [] })],
       ...(kvm ? ["--dev-bind", "/dev/kvm", "/dev/kvm"] : []),
-      ...["--bind", scratch, OWN, "--ro-bind", "/", SHARED],
+      ...["--bind", scratch, OWN, "--ro-bind", kernel, `${OWN}/kernel`, "--ro-bind", "/", SHARED],
       ...mounts({ ...policy, hidden: [...policy.hidden, "/proc", "/sys", dirname(LAUNCHER)] }, SHARED),
       ...["--ro-bind-try", gitFile, SHARED + gitFile],
       // The launcher holds the values of `gate.env`, so it goes from stdin to memory and never to a disk.

@@ -4,6 +4,7 @@ import { Effect, Layer } from "effect"
 import { execFileSync } from "node:child_process"
 import { cpSync, mkdirSync, readdirSync, realpathSync } from "node:fs"
 import { join } from "node:path"
+import { onTestFinished } from "vitest"
 import { mergeSettings } from "../../../src/domain/settings/settings.ts"
 import * as LocalSandbox from "../../../src/layers/sandbox/LocalSandbox.ts"
 import * as FileSettings from "../../../src/layers/system/FileSettings.ts"
@@ -52,6 +53,7 @@ const container = (user) => {
   output(busybox, ["--install", "-s", join(root, "bin")])
   output("tar", ["-C", root, "-cf", `${root}.tar`, "."])
   podman(user, "import", "--change=ENV PATH=/usr/bin:/bin", `${root}.tar`, "localhost/checks")
+  onTestFinished(() => void podman(user, "rm", "--all", "--force"))
   return { sandbox: "container", container: { image: "localhost/checks", engine: "podman" } }
 }
 
