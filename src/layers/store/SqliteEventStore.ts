@@ -1,21 +1,18 @@
 /** The event store in one SQLite file, held by one process at a time. */
 import * as SqliteClient from "@effect/sql-sqlite-node/SqliteClient"
-import { Effect, FileSystem, Layer, type Schema } from "effect"
+import { Effect, FileSystem, identity, Layer, type Schema } from "effect"
 import * as Reactivity from "effect/reactivity/Reactivity"
 import type { SqlClient } from "effect/sql/SqlClient"
 import type { SqlError } from "effect/sql/SqlError"
 import { dirname } from "node:path"
 import { StoreFailed } from "../../domain/errors.ts"
-import { replay } from "../../domain/run/evolve.ts"
-import { Conflict, EventStore } from "../../services/run/EventStore.ts"
-import { makeDeliveries } from "./deliveries.ts"
+import { EventStore } from "../../services/run/EventStore.ts"
+import { type Dialect, inAnyCase } from "./dialect.ts"
 import { holdLock } from "./fileLock.ts"
-import { groupCommit } from "./groupCommit.ts"
 import { migrate } from "./migrate.ts"
 import { EVENT_STORE } from "./migrations.ts"
-import { OUTCOME_TABLES } from "./outcomes.ts"
-import { makeQueries } from "./queries.ts"
-import { project, READ_MODELS_VERSION, type Write, write } from "./writes.ts"
+import { refreshReadModels, sqlStore } from "./sqlStore.ts"
+import { write } from "./writes.ts"
 
 export const IN_MEMORY = ":memory:"
 
@@ -30,20 +27,18 @@ const explainFor =
     })
   }
 
-const rebuildReadModels = Effect.fnUntraced(function* (
-  sql: SqlClient,
-  stream: EventStore["Service"]["stream"]
-): Effect.fn.Return<void, SqlError | StoreFailed> {
-  for (const table of ["runs", "timeline", "tokens", "verdicts", ...OUTCOME_TABLES, "read_models"])
-    yield* sql`DELETE FROM ${sql(table)}`
-  for (const { id } of yield* sql<{
-    id: string
-  }>`SELECT id FROM streams ORDER BY number`) {
-    const events = yield* stream(id)
-    const run = replay(events)
-    if (run) yield* project(sql, [{ run, events }])
-  }
-  yield* sql`INSERT INTO read_models VALUES (${READ_MODELS_VERSION})`
+const dialectOf = (sql: SqlClient): Dialect => ({
+  placeholders: identity,
+  longText: identity,
+  plain: identity,
+  eventType: "event ->> 'type'",
+  isOwnEvent: "true",
+  duration: "entry ->> 'duration_ms'",
+  eventHolds: (text) => sql`event GLOB ${`*${text.replace(/[\p{L}*?[]/gu, inAnyCase)}*`}`,
+  isTicket: (ticket) => sql`ticket = ${ticket}`,
+  matchingTasks: (terms) =>
+    sql`SELECT run, bm25(tasks, 3, 1) AS score FROM tasks CROSS JOIN outcomes ON run = tasks.rowid
+      WHERE tasks MATCH ${terms.join(" OR ")}`
 })
 
 /** SQLite gives its side files the permissions of the database, so it is made private before SQLite sees it. */
@@ -64,7 +59,7 @@ const make = Effect.fnUntraced(function* (file: string) {
   const explain = explainFor(file)
   if (file !== IN_MEMORY) yield* claim(file)
   const sql = yield* Effect.mapError(SqliteClient.make({ filename: file, busyTimeout: "2 seconds" }), explain)
-  const queries = makeQueries(sql, explain)
+  const database = { sql, dialect: dialectOf(sql) }
 
   yield* Effect.gen(function* () {
     yield* sql`PRAGMA synchronous = FULL`
@@ -75,23 +70,10 @@ const make = Effect.fnUntraced(function* (file: string) {
     // With 16 MB of log between checkpoints, a page that many commits change is copied to the database once.
     yield* sql`PRAGMA wal_autocheckpoint = 4000`
     yield* migrate(sql, file, EVENT_STORE)
-    const [built] = yield* sql<{ version: number }>`SELECT version FROM read_models`
-    if (built?.version !== READ_MODELS_VERSION) yield* sql.withTransaction(rebuildReadModels(sql, queries.stream))
+    yield* sql.withTransaction(refreshReadModels(database, explain))
   }).pipe(Effect.mapError(explain))
 
-  const store = yield* groupCommit((writes: ReadonlyArray<Write>) => sql.withTransaction(write(sql, writes))).pipe(
-    Effect.withTracerEnabled(false)
-  )
-
-  return EventStore.of({
-    ...queries,
-    deliveries: makeDeliveries(sql, explain),
-    append: (decision, texts = []) =>
-      Effect.mapError(store({ run: decision.run.id, decision, texts }), (error) =>
-        error.reason._tag === "UniqueViolation" ? new Conflict({ run: decision.run.id }) : explain(error)
-      ),
-    appendTexts: (run, texts) => Effect.mapError(store({ run, texts }), explain)
-  })
+  return yield* sqlStore(database, explain, (writes) => sql.withTransaction(write(database, writes)))
 })
 
 export const layer = (file: string): Layer.Layer<EventStore, StoreFailed, FileSystem.FileSystem> =>

@@ -1,6 +1,5 @@
-/** The reading half of the SQLite event store. */
+/** The reading half of the event store. */
 import { Effect, Schema } from "effect"
-import type { SqlClient } from "effect/sql/SqlClient"
 import type { SqlError } from "effect/sql/SqlError"
 import type { Fragment } from "effect/sql/Statement"
 import type { StoreFailed } from "../../domain/errors.ts"
@@ -9,12 +8,20 @@ import { historySchemas } from "../../domain/run/history.ts"
 import type { StoredText } from "../../domain/run/logText.ts"
 import { RunStatus } from "../../domain/run/status.ts"
 import type { EventStore, Page } from "../../services/run/EventStore.ts"
+import type { Database } from "./dialect.ts"
 import { outcomeQueries } from "./outcomes.ts"
 
 interface JsonRow {
   readonly position: number
   readonly json: string
 }
+
+type TextRow = Omit<StoredText, "text"> & { readonly text: string | Uint8Array }
+
+const storedText = ({ text, ...rest }: TextRow): StoredText => ({
+  ...rest,
+  text: typeof text === "string" ? text : Buffer.from(text).toString()
+})
 
 type Queries = Omit<EventStore["Service"], "append" | "appendTexts" | "deliveries">
 
@@ -24,16 +31,11 @@ const HIGHEST = "\u{10ffff}"
 /** A page of texts ends once it holds this many bytes. */
 const PAGE_BYTES = 1_000_000
 
-/** A pattern for JSON that holds this text in any letter case. SQLite's own `lower` and LIKE know only ASCII's. */
-const holding = (text: string): string =>
-  `*${JSON.stringify(text)
-    .slice(1, -1)
-    .replace(/[\p{L}*?[]/gu, (each) => `[${each}${each.toLowerCase()}${each.toUpperCase()}]`)}*`
-
 export const makeQueries = (
-  sql: SqlClient,
+  database: Database,
   explain: (error: SqlError | Schema.SchemaError) => StoreFailed
 ): Queries => {
+  const { dialect, sql } = database
   const pageOf = <A>(
     schema: Schema.Codec<A, unknown>
   ): ((
@@ -60,19 +62,20 @@ export const makeQueries = (
     Object.entries(columns).flatMap(([column, value]) => (value === undefined ? [] : [sql`${sql(column)} = ${value}`]))
 
   return {
-    ...outcomeQueries(sql, explain),
+    ...outcomeQueries(database, explain),
 
-    stream: (run) =>
-      events(sql`SELECT position, event AS json FROM events WHERE stream = ${numberOf(run)} ORDER BY version`).pipe(
-        Effect.map((page) => page.items)
-      ),
+    stream: (run, after = 0) =>
+      events(
+        sql`SELECT position, event AS json FROM events WHERE stream = ${numberOf(run)} AND version > ${after} ORDER BY version`
+      ).pipe(Effect.map((page) => page.items)),
 
-    events: (run, { cursor = 0, limit, text, types, until = Number.MAX_SAFE_INTEGER }) => {
+    events: (run, { cursor = 0, limit, own, text, types, until = Number.MAX_SAFE_INTEGER }) => {
       const conditions = [
         sql`position > ${cursor} AND position <= ${until}`,
         ...equalTo({ stream: run === undefined ? undefined : numberOf(run) }),
-        ...(types ? [sql`event ->> 'type' IN ${sql.in(types)}`] : []),
-        ...(text ? [sql`event GLOB ${holding(text)}`] : [])
+        ...(types ? [sql`${sql.literal(dialect.eventType)} IN ${sql.in(types)}`] : []),
+        ...(text ? [dialect.eventHolds(JSON.stringify(text).slice(1, -1))] : []),
+        ...(own ? [dialect.isOwnEvent] : [])
       ]
       return events(
         sql`SELECT position, event AS json FROM events WHERE ${sql.and(conditions)}
@@ -86,16 +89,16 @@ export const makeQueries = (
     ),
 
     texts: (run, { attempt, kind, step }, { cursor = 0, limit }) =>
-      sql<StoredText>`SELECT position, step, round, attempt, kind, text FROM texts WHERE position IN (
+      sql<TextRow>`SELECT position, step, round, attempt, kind, text FROM texts WHERE position IN (
           SELECT position FROM (
             SELECT position, sum(bytes) OVER (ORDER BY position) - bytes AS before FROM (
               SELECT position, octet_length(text) AS bytes FROM texts
               WHERE ${sql.and([sql`position > ${cursor}`, ...equalTo({ run: numberOf(run), step, kind, attempt })])}
-              ORDER BY position LIMIT ${limit}))
+              ORDER BY position LIMIT ${limit}) AS sized) AS summed
           WHERE before < ${PAGE_BYTES})
         ORDER BY position`.pipe(
         Effect.mapBoth({
-          onSuccess: (items) => ({ items, cursor: items.at(-1)?.position ?? cursor }),
+          onSuccess: (rows) => ({ items: rows.map(storedText), cursor: rows.at(-1)?.position ?? cursor }),
           onFailure: explain
         })
       ),
@@ -113,7 +116,8 @@ export const makeQueries = (
     list: ({ branch, commit, dag, repo, source, status, ticket }, { cursor = Number.MAX_SAFE_INTEGER, limit }) => {
       const conditions = [
         sql`position < ${cursor}`,
-        ...equalTo({ branch, dag, repo, source, status, ticket }),
+        ...equalTo({ branch, dag, repo, source, status }),
+        ...(ticket === undefined ? [] : [dialect.isTicket(ticket)]),
         ...(commit === undefined ? [] : [sql`commit_id >= ${commit} AND commit_id < ${commit + HIGHEST}`])
       ]
       return statuses(

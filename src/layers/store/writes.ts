@@ -1,11 +1,11 @@
 /** The rows that appends write: the log, the texts beside it, and the read models. */
 import { Array as Arr, Effect } from "effect"
-import type { SqlClient } from "effect/sql/SqlClient"
 import type { SqlError } from "effect/sql/SqlError"
 import type { Decision } from "../../domain/run/decide.ts"
 import { type History, historyEntry } from "../../domain/run/history.ts"
 import type { LogText } from "../../domain/run/logText.ts"
 import { statusOf } from "../../domain/run/status.ts"
+import type { Database, Dialect } from "./dialect.ts"
 import { projectOutcomes } from "./outcomes.ts"
 
 /** Raise this when a read model's content changes, and stores rebuild theirs from the log when they next open. */
@@ -17,22 +17,22 @@ export interface Write {
   readonly texts: ReadonlyArray<LogText>
 }
 
-type Row = ReadonlyArray<string | number | null>
+type Row = ReadonlyArray<string | number | Uint8Array | null>
 
 /** Few enough shapes of statement that each stays prepared. */
 const ROWS_PER_STATEMENT = 16
 
-type Insert = (sql: SqlClient, rows: ReadonlyArray<Row>) => Effect.Effect<void, SqlError>
+type Insert = (database: Database, rows: ReadonlyArray<Row>) => Effect.Effect<void, SqlError>
 
 /** `row` is the SQL for one row of values. Each statement's text is built once, so finding it prepared is quick. */
 const insertInto = (table: string, row: string, tail = ""): Insert => {
   const statements: Array<string> = []
   const statementFor = (count: number): string =>
     (statements[count] ??= `INSERT INTO ${table} VALUES ${Arr.replicate(`(${row})`, count).join()} ${tail}`)
-  return (sql, rows) =>
+  return ({ dialect, sql }, rows) =>
     Effect.forEach(
       Arr.chunksOf(rows, ROWS_PER_STATEMENT),
-      (chunk) => sql.unsafe(statementFor(chunk.length), Arr.flatten(chunk)),
+      (chunk) => sql.unsafe(dialect.placeholders(statementFor(chunk.length)), Arr.flatten(chunk)),
       {
         discard: true
       }
@@ -58,17 +58,21 @@ const insert = {
   verdicts: insertHistory("verdicts")
 }
 
-const runRow = ({ run }: Decision): Row => {
+const runRow = ({ plain }: Dialect, { run }: Decision): Row => {
   const view = statusOf(run)
   const { branch, commit, dag, repo, source, status, ticket } = view
-  return [run.id, run.plan.key ?? null, status, dag, repo, ticket, source, branch, commit, JSON.stringify(view)]
+  const given = [run.plan.key ?? null, status, dag, repo, ticket, source, branch].map((text) => text && plain(text))
+  return [run.id, ...given, commit, JSON.stringify(view)]
 }
 
 export const project = Effect.fnUntraced(function* (
-  sql: SqlClient,
+  database: Database,
   decisions: ReadonlyArray<Decision>
 ): Effect.fn.Return<void, SqlError> {
-  yield* insert.runs(sql, decisions.map(runRow))
+  yield* insert.runs(
+    database,
+    decisions.map((decision) => runRow(database.dialect, decision))
+  )
   const entries = decisions.flatMap(({ events }) =>
     events.flatMap((event) => {
       const found = historyEntry(event)
@@ -79,32 +83,39 @@ export const project = Effect.fnUntraced(function* (
   )
   for (const [model, some] of Map.groupBy(entries, (entry) => entry.model)) {
     yield* insert[model](
-      sql,
+      database,
       some.map((entry) => entry.row)
     )
   }
-  yield* projectOutcomes(sql, decisions)
+  yield* projectOutcomes(database, decisions)
 })
 
 export const write = Effect.fnUntraced(function* (
-  sql: SqlClient,
+  database: Database,
   writes: ReadonlyArray<Write>
 ): Effect.fn.Return<void, SqlError> {
   const decisions = writes.flatMap(({ decision }) => decision ?? [])
   const events = decisions.flatMap((decision) => decision.events)
   const texts = writes.flatMap(({ run, texts: some }) =>
-    some.map(({ attempt, kind, round, step, text }) => [run, step, round, attempt, kind, text])
+    some.map(({ attempt, kind, round, step, text }) => [
+      run,
+      step,
+      round,
+      attempt,
+      kind,
+      database.dialect.longText(text)
+    ])
   )
   // A run whose first event is stored has its number already.
   const unnumbered = writes.filter(({ decision }) => (decision?.events[0]?.version ?? 1) === 1)
   yield* insert.streams(
-    sql,
+    database,
     unnumbered.map(({ run }) => [run])
   )
   yield* insert.events(
-    sql,
+    database,
     events.map((event) => [event.correlation_id, event.version, JSON.stringify(event)])
   )
-  yield* insert.texts(sql, texts)
-  yield* project(sql, decisions)
+  yield* insert.texts(database, texts)
+  yield* project(database, decisions)
 })

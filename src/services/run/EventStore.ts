@@ -9,7 +9,7 @@ import type { RunFilter, RunStatus } from "../../domain/run/status.ts"
 import type { Sighting } from "../../domain/stats/recurring.ts"
 import type { Tally } from "../../domain/stats/stats.ts"
 
-/** The stream already has one of these versions, or another run has this start key. */
+/** The stream already has one of these versions, another run has this start key, or another node has the run. */
 export class Conflict extends Schema.TaggedError<Conflict>()("Conflict", { run: Schema.String }) {}
 
 export interface Page<A> {
@@ -29,6 +29,8 @@ export interface EventSearch {
   readonly text?: string | undefined
   /** The cursor at which to stop. */
   readonly until?: number | undefined
+  /** Only those that this node stored. */
+  readonly own?: boolean | undefined
 }
 
 export interface TextFilter {
@@ -65,8 +67,8 @@ export class EventStore extends Context.Service<
 
     readonly deliveries: Deliveries
 
-    /** One run's events, oldest first. */
-    stream(run: string): Read<ReadonlyArray<RunEvent>>
+    /** One run's events, oldest first, or only those that follow the version `after`. */
+    stream(run: string, after?: number): Read<ReadonlyArray<RunEvent>>
     /** Events in the order they were stored, of one run or of all. */
     events(run: string | undefined, paging: Paging & EventSearch): Read<Page<RunEvent>>
     /** The cursor at which `events` now ends. */

@@ -1,26 +1,16 @@
 import * as NodeServices from "@effect/platform-node/NodeServices"
-import { Effect, Layer, ManagedRuntime } from "effect"
+import { Effect, Layer } from "effect"
 import { statSync, symlinkSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { DatabaseSync } from "node:sqlite"
-import { describe, expect, it, onTestFinished } from "vitest"
+import { describe, expect, it } from "vitest"
 import { groupCommit } from "../../../src/layers/store/groupCommit.ts"
 import * as SqliteEventStore from "../../../src/layers/store/SqliteEventStore.ts"
-import { EventStore } from "../../../src/services/run/EventStore.ts"
 import { scratch } from "../../support/scratch.ts"
-import { DEV, Story } from "../../support/story.ts"
+import { append, finished, history, open as openStore, stats, storeContract } from "../../support/storeContract.ts"
 
-/** The store's methods, as promises. */
-const open = async (file) => {
-  const runtime = ManagedRuntime.make(Layer.provide(SqliteEventStore.layer(file), NodeServices.layer))
-  onTestFinished(() => runtime.dispose())
-  const store = await runtime.runPromise(EventStore.use(Effect.succeed))
-  const methods = Object.entries(store).map(([name, method]) => [
-    name,
-    (...args) => runtime.runPromise(Effect.isEffect(method) ? method : method(...args))
-  ])
-  return { ...Object.fromEntries(methods), close: () => runtime.dispose() }
-}
+const layerOf = (file) => Layer.provide(SqliteEventStore.layer(file), NodeServices.layer)
+const open = (file) => openStore(layerOf(file))
 
 const edit = (file, sql) => {
   const database = new DatabaseSync(file)
@@ -29,80 +19,8 @@ const edit = (file, sql) => {
 }
 
 const newFile = () => join(scratch(), "rick.db")
-const text = (body, step = "a") => ({ step, round: 1, attempt: 1, kind: "log", text: body })
 
-const finished = (id, options) => {
-  const story = new Story(DEV, { id, ...options }).developed()
-  const usage = { input: 1, cached: 2, output: 3, usd: null }
-  story.send({ type: "note", of: story.attempt("qa"), note: { type: "usage", backend: "x", usage, denied: [] } })
-  return story
-    .judge("reviewer", "pass")
-    .judge("qa", "pass")
-    .start()
-    .complete("committer", { commit: { branch: "b", commit: `c0ffee${id}` } })
-}
-
-describe.each([
-  ["in a file", newFile],
-  ["in memory", () => ":memory:"]
-])("the event store %s", (_name, place) => {
-  it("gives back the events and all four read models", async () => {
-    const store = await open(place())
-    const story = finished("a")
-    await store.append(story)
-    expect(await store.stream("a")).toEqual(story.events)
-    expect(await store.status("a")).toMatchObject({ status: "completed", branch: "b" })
-    expect((await store.history("timeline", "a")).map(({ persona }) => persona)).toEqual(Object.keys(DEV))
-    expect(await store.history("tokens", "a")).toMatchObject([{ persona: "qa", usage: { output: 3 } }])
-    expect(await store.history("verdicts", "a")).toMatchObject([
-      { persona: "reviewer", tree: "tree-1" },
-      { persona: "qa" }
-    ])
-  })
-
-  it("refuses a version or key that is taken, whole, and stores the rest of the batch", async () => {
-    const store = await open(place())
-    await store.append(new Story(DEV, { id: "a", key: "K" }))
-    const results = await Promise.allSettled([
-      store.append(finished("a"), [text("lost")]),
-      store.append(finished("b")),
-      store.append(finished("c", { key: "K" }))
-    ])
-    expect(results.map(({ reason }) => reason?._tag)).toEqual(["Conflict", undefined, "Conflict"])
-    expect([(await store.stream("a")).length, await store.stream("c")]).toEqual([1, []])
-    expect((await store.texts("a", {}, { limit: 9 })).items).toEqual([])
-    expect(await store.runWithKey("K")).toBe("a")
-  })
-
-  it("lists newest first, by filter and by page", async () => {
-    const store = await open(place())
-    for (const story of [finished("a1", { ticket: "T-1" }), new Story(DEV, { id: "a2" }), finished("b1")])
-      await store.append(story)
-    const ids = async (filter, paging = { limit: 9 }) =>
-      (await store.list(filter, paging)).items.map((run) => run.workflow_id)
-    expect(await ids({}, { limit: 9, cursor: (await store.list({}, { limit: 1 })).cursor })).toEqual(["a2", "a1"])
-    expect([
-      await ids({ ticket: "t-1" }),
-      await ids({ commit: "c0ffeeb" }),
-      await ids({ ticket: "' OR 1 --" })
-    ]).toEqual([["a1"], ["b1"], []])
-    expect([await store.liveRuns(), await store.idsStartingWith("a"), await store.idsStartingWith("%")]).toEqual([
-      ["a2"],
-      ["a1", "a2"],
-      []
-    ])
-  })
-
-  it("ends a page of texts early when they are large", async () => {
-    const store = await open(place())
-    await store.appendTexts("a", [text("x".repeat(2_000_000)), text("nul \0 and ünï"), text("other", "b")])
-    const first = await store.texts("a", { step: "a" }, { limit: 9 })
-    expect(first.items).toHaveLength(1)
-    expect((await store.texts("a", { step: "a" }, { limit: 9, cursor: first.cursor })).items).toMatchObject([
-      { text: "nul \0 and ünï" }
-    ])
-  })
-})
+describe("the event store in SQLite", () => storeContract(() => layerOf(newFile())))
 
 describe("the file", () => {
   it("is private, and open to one holder at a time under any name", async () => {
@@ -128,6 +46,18 @@ describe("the file", () => {
     await store.close()
     edit(file, "DELETE FROM runs; DELETE FROM tokens; UPDATE read_models SET version = 0")
     expect(await read(await open(file))).toEqual(before)
+  })
+
+  it("builds the outcomes from the log of a store that predates them", async () => {
+    const file = newFile()
+    const within = (effect) => Effect.runPromise(Effect.provide(effect, layerOf(file)))
+    const before = await within(Effect.andThen(append(...history()), stats()))
+    edit(
+      file,
+      `DROP TABLE outcomes; DROP TABLE findings; DROP TABLE tasks;
+      PRAGMA user_version = 1; UPDATE read_models SET version = 1`
+    )
+    expect(await within(stats())).toEqual(before)
   })
 
   it("is refused when it is newer, foreign or no database", async () => {
