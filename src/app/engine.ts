@@ -36,6 +36,7 @@ import type { StepServices } from "../programs/steps/services.ts"
 import type { Backends } from "../services/agent/Backends.ts"
 import { MemoryApi } from "../services/memory/MemoryApi.ts"
 import type { Dispatcher } from "../services/run/Dispatcher.ts"
+import type { EventBus } from "../services/run/EventBus.ts"
 import type { EventStore } from "../services/run/EventStore.ts"
 import type { Handler } from "../services/run/Handlers.ts"
 import type { Workflows } from "../services/run/Workflows.ts"
@@ -46,8 +47,19 @@ import type { Settings } from "../services/system/Settings.ts"
 import type { GitHub } from "../services/tracker/GitHub.ts"
 import type { Jira } from "../services/tracker/Jira.ts"
 import type { Git } from "../services/workspace/Git.ts"
+import type { Workspaces } from "../services/workspace/Workspaces.ts"
 
 type DispatcherServices = Layer.Services<typeof FiberDispatcher.layer>
+
+/** What takes the place of the store, the bus and the dispatcher on a node. */
+export interface SharedLayers {
+  readonly store: Layer.Layer<EventStore | EventBus, StoreFailed, Git | Environment | FileSystem.FileSystem>
+  readonly runs: Layer.Layer<
+    Dispatcher | Workflows,
+    StoreFailed,
+    DispatcherServices | Workspaces | Environment | FileSystem.FileSystem
+  >
+}
 
 export interface EngineOptions<R, E> {
   /** An absolute path, or `:memory:`. */
@@ -60,6 +72,8 @@ export interface EngineOptions<R, E> {
   readonly backends?: Layer.Layer<Backends, E, NoInfer<R> | Layer.Services<typeof CliBackends.layer>>
   readonly eventStore?: Layer.Layer<EventStore, E, NoInfer<R> | FileSystem.FileSystem>
   readonly dispatcher?: Layer.Layer<Dispatcher, E, NoInfer<R> | DispatcherServices>
+  /** Makes the engine one node of several. */
+  readonly shared?: SharedLayers
 }
 
 type SubscriberServices = CleanUpServices | Settings | Processes | Environment
@@ -88,10 +102,12 @@ export const engine = <R = never, E = never>(
     LocalSandbox.layer(),
     options.backends ?? CliBackends.layer
   ).pipe(Layer.provideMerge(GitCli.layer), Layer.provideMerge(system))
-  const dispatcher: Layer.Layer<Dispatcher, E | StoreFailed, R | DispatcherServices> =
-    options.dispatcher ?? FiberDispatcher.layer
-  const eventStore: Layer.Layer<EventStore, E | StoreFailed, R | FileSystem.FileSystem> =
+  const dispatcher: Layer.Layer<Dispatcher, E | StoreFailed, R | Layer.Services<SharedLayers["runs"]>> =
+    options.shared?.runs ?? options.dispatcher ?? FiberDispatcher.layer
+  const ownStore: Layer.Layer<EventStore, E | StoreFailed, R | FileSystem.FileSystem> =
     options.eventStore ?? SqliteEventStore.layer(options.db)
+  const eventStore: Layer.Layer<EventStore | EventBus, E | StoreFailed, R | Layer.Services<SharedLayers["store"]>> =
+    options.shared?.store ?? Layer.merge(ownStore, LocalEventBus.layer)
   return Operations.layer.pipe(
     Layer.provideMerge(
       Layer.merge(
@@ -108,7 +124,7 @@ export const engine = <R = never, E = never>(
     ),
     Layer.provideMerge(dispatcher),
     Layer.provideMerge(StoredWorkflows.layer),
-    Layer.provideMerge(Layer.merge(LocalEventBus.layer, LocalPlanner.layer)),
+    Layer.provideMerge(LocalPlanner.layer),
     Layer.provideMerge(FileCatalog.layer(options.workflows)),
     Layer.provideMerge(HandlerRegistry.layer<StepServices | R>([...builtInHandlers, ...(options.handlers ?? [])])),
     Layer.provideMerge(eventStore),

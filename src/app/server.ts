@@ -66,9 +66,15 @@ export const runServer = Effect.fnUntraced(function* (options: ServerOptions) {
   const { cwd, home, packageDir, variables } = yield* Environment
   if (process.platform === "win32")
     return yield* new Refused({ message: "Runs need Linux or macOS. On Windows, use Rick inside WSL2." })
-  if (db?.includes("://")) return yield* new Refused({ message: "--db takes the path of a SQLite file, not a URL." })
+  const isShared = db !== undefined && /^\s*postgres(ql)?:/i.test(db)
+  if (!isShared && db?.includes("://"))
+    return yield* new Refused({ message: "--db takes the path of a SQLite file, or a postgres:// URL." })
+  if (!isShared && options.node)
+    return yield* new Refused({ message: "--node-addr is for nodes that share a database. Add --db postgres://…." })
   yield* claimHome
-  const file = db === IN_MEMORY ? db : resolve(cwd, db ?? join(home, "rick.db"))
+  const store = isShared
+    ? yield* (yield* Effect.promise(() => import("./cluster.ts"))).joinCluster(db, options.node)
+    : { db: db === IN_MEMORY ? db : resolve(cwd, db ?? join(home, "rick.db")) }
   const caller = yield* callerIn(variables.PROJECT_PATH)
   // Whoever happened to start an on-demand server has no say in the runs of later clients and of triggers.
   const unattached = onDemand ? { path: caller.path } : caller
@@ -91,7 +97,7 @@ export const runServer = Effect.fnUntraced(function* (options: ServerOptions) {
     Effect.provide(
       Layer.provideMerge(
         Layer.merge(listen(options), chatOnDemand(tools)),
-        engine({ db: file, unattended: true, settings: backend === undefined ? {} : { backend } })
+        engine({ ...store, unattended: true, settings: backend === undefined ? {} : { backend } })
       ).pipe(Layer.provideMerge(WorkerMemoryApi.layer(join(packageDir, "dist", "memoryWorker.js"))))
     )
   )

@@ -164,7 +164,12 @@ export const storeContract = (newStore) => {
     const store = await open(newStore())
     await store.append(completed("a", { plan: { prompt: 'Über "a.*" [x]? C:\\dir' } }))
     const found = async (text, until) => (await store.events(undefined, { limit: 9, text, until })).items.length
-    expect([await found('üBER "A.*" [x]? c:\\D'), await found("Üb.r"), await found("Ü*r"), await found("über", 0)]).toEqual([1, 0, 0, 0])
+    expect([
+      await found('üBER "A.*" [x]? c:\\D'),
+      await found("Üb.r"),
+      await found("Ü*r"),
+      await found("über", 0)
+    ]).toEqual([1, 0, 0, 0])
   })
 
   it("starts a subscriber at the end, never moves it back, and keeps its dead letters", async () => {

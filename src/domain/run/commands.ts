@@ -94,6 +94,9 @@ export interface Present {
 export type Command =
   | (Control & Present)
   | { readonly type: "stalled"; readonly reason: string }
+  | { readonly type: "place"; readonly node: string; readonly repo: Repository; readonly workspace: string | undefined }
+  /** The node that has the run lacks something that only a person can supply. */
+  | { readonly type: "block"; readonly reason: string }
   | { readonly type: "cleaned"; readonly tree?: string | undefined }
   | { readonly type: "attach"; readonly handlers: ReadonlyArray<Registration> }
   | { readonly type: "enrich"; readonly enrichment: Enrichment }

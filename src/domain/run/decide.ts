@@ -91,6 +91,14 @@ const factsFor = (run: Run, command: Command, now: string): Result.Result<Readon
           ? [{ type: "workflow.stalled", payload: { reason: command.reason } }]
           : []
       )
+    case "place": {
+      const { node, repo, workspace } = command
+      return Result.succeed([{ type: "workflow.placed", payload: { node, repo, workspace } }])
+    }
+    case "block":
+      return Result.succeed(
+        isActive(run) ? [{ type: "workflow.paused", payload: { kind: "blocked", reason: command.reason } }] : []
+      )
     case "cleaned":
       return Result.succeed(
         isOver(run) && !run.cleaned ? [{ type: "workspace.removed", payload: { tree: command.tree } }] : []

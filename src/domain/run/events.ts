@@ -72,6 +72,7 @@ export const RunEvent = Schema.Union([
   event("effect.intended", { ...attempt, key: Text }),
   event("effect.recorded", { ...attempt, key: Text, result: Schema.Json }),
 
+  event("workflow.placed", { node: Text, repo: Repository, workspace: Schema.optional(Text) }),
   event("workspace.ready", { path: Text, tree: Text }),
   event("workspace.edited", { persona: Text, tree: Text }),
   event("workspace.adopted", { tree: Text, voided: Steps }),

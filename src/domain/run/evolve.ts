@@ -204,6 +204,12 @@ const changeFor = (run: Run, event: RunEvent): Change => {
     case "effect.recorded":
       return { effects: new Map(run.effects).set(event.payload.key, { result: event.payload.result }) }
 
+    case "workflow.placed": {
+      const { node, repo, workspace } = event.payload
+      // An agent's conversation stays on the host that had it.
+      const steps = run.steps.map((step) => ({ ...step, conversation: undefined }))
+      return { node, workspace, steps, plan: { ...run.plan, repo } }
+    }
     case "workspace.ready":
       return { workspace: event.payload.path, tree: event.payload.tree }
     case "workspace.edited":

@@ -76,6 +76,8 @@ export interface Run {
   readonly round: number
   /** Rounds that a person allowed beyond `max_iterations`. */
   readonly granted: number
+  /** Where several share the store, the node whose paths `workspace` and the plan's `repo` are. */
+  readonly node?: string | undefined
   readonly workspace?: string | undefined
   /** The git tree under work: what judges judge and the committer commits. */
   readonly tree?: string | undefined

@@ -6,6 +6,7 @@ import type { RunEvent } from "../../domain/run/events.ts"
 import { headline } from "../../domain/text.ts"
 import { EventBus } from "../../services/run/EventBus.ts"
 import { EventStore } from "../../services/run/EventStore.ts"
+import { nameOn, Placement } from "../../services/run/Placement.ts"
 import { type Subscriber, Subscribers } from "../../services/run/Subscribers.ts"
 import { isoNow } from "./StoredWorkflows.ts"
 
@@ -40,20 +41,24 @@ const make = Effect.fnUntraced(function* <R>(subscribers: ReadonlyArray<Subscrib
   const services = yield* Effect.context<R>()
   const revision = yield* SubscriptionRef.make(0)
   const announce = SubscriptionRef.update(revision, (count) => count + 1)
+  const placement = yield* Placement
+  const nameOf = ({ anywhere, name }: Subscriber<R>): string => (anywhere ? name : nameOn(placement, name))
 
-  for (const subscriber of subscribers) {
-    const { name, types } = subscriber
+  const follow = Effect.fnUntraced(function* (subscriber: Subscriber<R>) {
+    const { anywhere, types } = subscriber
+    const name = nameOf(subscriber)
     const published = yield* bus.subscribe()
     let cursor = yield* store.deliveries.position(name)
-    const next = Effect.gen(function* () {
-      const page = yield* store.events(undefined, { cursor, limit: 1, types })
+    while (true) {
+      const page = yield* store.events(undefined, { cursor, limit: 1, types, own: !anywhere })
       const [event] = page.items
       if (event === undefined) {
         while (
           !(yield* Queue.takeAll(published)).some(({ events }) => events.some(({ type }) => types.includes(type)))
         );
-        return
+        continue
       }
+      if (anywhere) yield* placement.confirm(name)
       const error = yield* deliver(subscriber, event)
       const { correlation_id: workflow_id, type, version } = event
       yield* store.deliveries.advance(
@@ -63,12 +68,18 @@ const make = Effect.fnUntraced(function* <R>(subscribers: ReadonlyArray<Subscrib
       )
       cursor = page.cursor
       if (error !== undefined) yield* announce
-    })
-    yield* next.pipe(
+    }
+  }, Effect.scoped)
+
+  for (const subscriber of subscribers) {
+    const name = nameOf(subscriber)
+    // A new one gets its position before anything else can be stored.
+    yield* store.deliveries.position(name)
+    const work = follow(subscriber).pipe(
       Effect.catch(({ message }) => Effect.delay(Effect.logError(`${name}: ${message}`), "10 seconds")),
-      Effect.forever,
-      Effect.forkScoped
+      Effect.forever
     )
+    yield* subscriber.anywhere ? placement.onOneNode(name, work) : Effect.forkScoped(work)
   }
 
   return Subscribers.of({
@@ -77,7 +88,9 @@ const make = Effect.fnUntraced(function* <R>(subscribers: ReadonlyArray<Subscrib
       const letter = (yield* store.deliveries.deadLetters({ cursor: id - 1, limit: 1 })).items.find(
         (each) => each.id === id
       )
-      const subscriber = subscribers.find(({ name }) => name === letter?.subscriber)
+      const subscriber = subscribers.find((each) => nameOf(each) === letter?.subscriber)
+      if (letter?.subscriber.includes("@") && !subscriber)
+        return yield* new Refused({ message: `Dead letter ${id} is for ${letter.subscriber}. Replay it on that node.` })
       const event = letter && (yield* store.stream(letter.workflow_id))[letter.version - 1]
       if (!subscriber || !event)
         return yield* new Refused({ message: `There is no dead letter ${id}. List them with \`rick dead-letters\`.` })

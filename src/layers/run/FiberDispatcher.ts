@@ -4,7 +4,7 @@
  * A run's fiber takes turns. In each it stores the results that have arrived together with the starts that they allow,
  * then makes its children match the stored state, then sleeps until a result, a command, a free agent or a deadline.
  */
-import { Cause, Effect, Fiber, FiberMap, Latch, Layer, Queue, Schedule } from "effect"
+import { Cause, Effect, Fiber, FiberMap, Latch, Layer, Queue, Schedule, type Scope } from "effect"
 import type { Refused, StoreFailed } from "../../domain/errors.ts"
 import type { Command } from "../../domain/run/commands.ts"
 import { current } from "../../domain/run/decide.ts"
@@ -17,6 +17,7 @@ import { type Activity, Dispatcher } from "../../services/run/Dispatcher.ts"
 import { EventBus } from "../../services/run/EventBus.ts"
 import { EventStore } from "../../services/run/EventStore.ts"
 import { Handlers } from "../../services/run/Handlers.ts"
+import { Placement } from "../../services/run/Placement.ts"
 import { Workflows } from "../../services/run/Workflows.ts"
 import { Processes } from "../../services/system/Processes.ts"
 import { agentSlots } from "./agentSlots.ts"
@@ -44,13 +45,31 @@ const LONGEST_SLEEP_MS = 60_000
 const retryForever = Schedule.min([Schedule.exponential("100 millis"), Schedule.spaced("10 seconds")])
 
 /** Any event can trigger an external handler, even a start, after which its turn has nothing left to start it with. */
-const makesWork = ({ source, type }: RunEvent): boolean => source === "operator" || type === "steps.added"
+export const makesWork = ({ source, type }: RunEvent): boolean => source === "operator" || type === "steps.added"
 
-const make = Effect.gen(function* () {
-  const engine = { workflows: yield* Workflows, store: yield* EventStore, catalog: yield* Catalog }
+/** A dispatcher that drives the runs that it is told to. */
+export interface Supervisor {
+  readonly dispatcher: Dispatcher["Service"]
+  /** Gives the run a turn, and takes it on if need be. */
+  wake(run: string): void
+  /** Interrupts the run's steps and stores nothing, as a stop does. */
+  release(run: string): Effect.Effect<void>
+  /** Every running step. */
+  activities(): ReadonlyArray<{ readonly run: string; readonly step: string; readonly activity: Activity }>
+}
+
+type Services = Workflows | EventStore | Catalog | Handlers | Processes
+
+export const makeSupervisor: Effect.Effect<Supervisor, never, Services | Scope.Scope> = Effect.gen(function* () {
+  const engine = {
+    workflows: yield* Workflows,
+    store: yield* EventStore,
+    catalog: yield* Catalog,
+    placement: yield* Placement
+  }
   const handlers = yield* Handlers
-  const published = yield* (yield* EventBus).subscribe()
-  const launch = yield* FiberMap.runtime(yield* FiberMap.make<string>())()
+  const fibers = yield* FiberMap.make<string>()
+  const launch = yield* FiberMap.runtime(fibers)()
   const supervised = new Map<string, Supervised>()
   const slots = agentSlots()
   let draining = false
@@ -132,18 +151,21 @@ const make = Effect.gen(function* () {
     launch(id, supervise(id, self))
   }
 
+  const release = Effect.fnUntraced(function* (id: string) {
+    yield* FiberMap.remove(fibers, id)
+    supervised.delete(id)
+    for (const other of slots.forget(id, yield* isoNow)) supervised.get(other)?.wake.openUnsafe()
+  })
+
+  const activities: Supervisor["activities"] = () =>
+    [...supervised].flatMap(([run, { children }]) =>
+      [...children].map(([step, { activity }]) => ({ run, step, activity }))
+    )
+
   yield* (yield* Processes).endOrphans
-  for (const id of yield* engine.store.liveRuns) wake(id)
-  yield* Queue.takeAll(published).pipe(
-    Effect.map((decisions) => {
-      for (const { events, run } of decisions) if (events.some(makesWork)) wake(run.id)
-    }),
-    Effect.forever({ disableYield: true }),
-    Effect.forkScoped
-  )
 
   const isWorking = (): boolean => supervised.values().some((self) => self.children.size > 0)
-  return Dispatcher.of({
+  const dispatcher = Dispatcher.of({
     activity: (run, step) => supervised.get(run)?.children.get(step)?.activity,
     whyQueued: slots.whyQueued,
     isWorking: Effect.sync(isWorking),
@@ -153,10 +175,21 @@ const make = Effect.gen(function* () {
       while (isWorking()) yield* Effect.sleep("20 millis")
     })
   })
+  return { dispatcher, wake, release, activities }
 })
 
-export const layer: Layer.Layer<
-  Dispatcher,
-  StoreFailed,
-  Workflows | EventStore | EventBus | Catalog | Handlers | Processes
-> = Layer.effect(Dispatcher, make)
+const make = Effect.gen(function* () {
+  const published = yield* (yield* EventBus).subscribe()
+  const { dispatcher, wake } = yield* makeSupervisor
+  for (const id of yield* (yield* EventStore).liveRuns) wake(id)
+  yield* Queue.takeAll(published).pipe(
+    Effect.map((decisions) => {
+      for (const { events, run } of decisions) if (events.some(makesWork)) wake(run.id)
+    }),
+    Effect.forever({ disableYield: true }),
+    Effect.forkScoped
+  )
+  return dispatcher
+})
+
+export const layer: Layer.Layer<Dispatcher, StoreFailed, Services | EventBus> = Layer.effect(Dispatcher, make)

@@ -8,7 +8,7 @@ import type { Command, Control } from "../../domain/run/commands.ts"
 import { canPublish } from "../../domain/run/control.ts"
 import { decide, type Decision, request } from "../../domain/run/decide.ts"
 import type { RunEvent } from "../../domain/run/events.ts"
-import { replay } from "../../domain/run/evolve.ts"
+import { evolve, replay } from "../../domain/run/evolve.ts"
 import type { LogText } from "../../domain/run/logText.ts"
 import type { Plan } from "../../domain/run/plan.ts"
 import { redactCommand } from "../../domain/run/redactCommand.ts"
@@ -17,6 +17,7 @@ import { type RunStatus, statusOf } from "../../domain/run/status.ts"
 import { EventBus } from "../../services/run/EventBus.ts"
 import { type Conflict, EventStore } from "../../services/run/EventStore.ts"
 import { ExternalHandlers } from "../../services/run/ExternalHandlers.ts"
+import { Placement } from "../../services/run/Placement.ts"
 import { Planner } from "../../services/run/Planner.ts"
 import { type Transaction, Workflows } from "../../services/run/Workflows.ts"
 import { keyedLock } from "../system/keyedLock.ts"
@@ -25,11 +26,14 @@ export const isoNow: Effect.Effect<string> = Effect.map(Clock.currentTimeMillis,
   new Date(millis).toISOString()
 )
 
-const letsItGoOn = (run: Run, control: Control): boolean => {
+export const letsItGoOn = (run: Run, control: Control): boolean => {
   if (control.type === "retry") return canRetry(run)
   if (control.type === "resume") return run.status === "paused" || isWaiting(run)
   return run.status === "paused" && control.type === "guide" && control.resume
 }
+
+/** How often a transaction that met a conflict is decided again, on a node that does not have the run. */
+const TRIES_FROM_AFAR = 10
 
 const make = Effect.gen(function* () {
   const store = yield* EventStore
@@ -39,8 +43,23 @@ const make = Effect.gen(function* () {
   const live = new Map<string, Run>()
   const lock = keyedLock()
 
+  const placement = yield* Placement
+  const isShared = placement.node !== undefined
+
+  /** Where other nodes append too, memory only saves reading the whole stream. */
   const find = (id: string): Effect.Effect<Run | undefined, StoreFailed> =>
-    Effect.suspend(() => (live.has(id) ? Effect.succeed(live.get(id)) : Effect.map(store.stream(id), replay)))
+    Effect.suspend(() => {
+      const known = live.get(id)
+      if (known === undefined) return Effect.map(store.stream(id), replay)
+      return isShared
+        ? Effect.map(store.stream(id, known.version), (events) => events.reduce(evolve, known))
+        : Effect.succeed(known)
+    })
+
+  if (isShared) {
+    const forgetEnded = Effect.map(Queue.take(yield* bus.subscribe()), ({ run }) => isOver(run) && live.delete(run.id))
+    yield* Effect.forkScoped(Effect.forever(forgetEnded))
+  }
 
   const get = (id: string): Effect.Effect<Run, Refused | StoreFailed> =>
     Effect.flatMap(find(id), (run) =>
@@ -70,7 +89,7 @@ const make = Effect.gen(function* () {
 
   /** Comes before every change, so that nothing is decided without the handlers that are connected by then. */
   const attach = (run: Run, now: string): Decision => {
-    const handlers = unattached(run, externals.connected())
+    const handlers = placement.isHere(run.id) ? unattached(run, externals.connected()) : []
     return handlers.length === 0
       ? { events: [], run }
       : Result.getOrThrow(decide(run, { type: "attach", handlers }, { id: randomUUID(), source: "system", now }))
@@ -93,10 +112,13 @@ const make = Effect.gen(function* () {
     return run
   })
 
-  const transact = (id: string, transaction: Transaction): Effect.Effect<Run, Refused | StoreFailed> =>
+  /** A node whose lease is late waits for it, until the run is taken away. */
+  const transact = (id: string, transaction: Transaction, tries = 1): Effect.Effect<Run, Refused | StoreFailed> =>
     Effect.catchTag(lock.around(id, attempt(id, transaction)), "Conflict", () => {
       live.delete(id)
-      return new StoreFailed({ message: `Run ${id} was changed by another process at the same moment. Try again.` })
+      return isShared && (placement.isHere(id) || tries < TRIES_FROM_AFAR)
+        ? Effect.delay(transact(id, transaction, tries + 1), "50 millis")
+        : new StoreFailed({ message: `Run ${id} was changed by another process at the same moment. Try again.` })
     })
 
   const begin = Effect.fnUntraced(function* (
@@ -154,7 +176,10 @@ const make = Effect.gen(function* () {
   const wait = Effect.fnUntraced(function* (id: string) {
     const changes = yield* bus.subscribe(id)
     let run = yield* get(id)
-    while (isActive(run)) run = (yield* Queue.take(changes)).run
+    while (isActive(run)) {
+      const heard = (yield* Queue.take(changes)).run
+      if (heard.version > run.version) run = heard
+    }
     return statusOf(run)
   }, Effect.scoped)
 

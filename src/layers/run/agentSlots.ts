@@ -10,11 +10,15 @@ export interface AgentSlots {
   whyQueued(run: string, now: string): string | undefined
   /** Notes what `run` holds and wants as stored. Returns the runs that can start something as a result. */
   update(run: Run, now: string): Iterable<string>
+  /** Frees what a run held, and likewise returns those that gain. */
+  forget(run: string, now: string): Iterable<string>
 }
 
 export const agentSlots = (): AgentSlots => {
   const demands = new Map<string, Demand>()
+  const forget: AgentSlots["forget"] = (run, now) => (demands.delete(run) ? admit(demands, now).keys() : [])
   return {
+    forget,
     claim: (run, now) => {
       const free = ready(run, now).flatMap((step) => (usesAgent(step) ? [] : [step.id]))
       const demand = demandOf(run, now)
@@ -27,9 +31,7 @@ export const agentSlots = (): AgentSlots => {
     whyQueued: (run, now) => whyQueued(demands, run, now),
     update: (run, now) => {
       const demand = demandOf(run, now)
-      if (demand) demands.set(run.id, demand)
-      else if (!demands.delete(run.id)) return []
-      return admit(demands, now).keys()
+      return demand ? admit(demands.set(run.id, demand), now).keys() : forget(run.id, now)
     }
   }
 }

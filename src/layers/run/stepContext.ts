@@ -12,12 +12,14 @@ import type { Catalog } from "../../services/run/Catalog.ts"
 import type { Activity } from "../../services/run/Dispatcher.ts"
 import type { EventStore } from "../../services/run/EventStore.ts"
 import type { OutsideEffect, StepContext } from "../../services/run/Handlers.ts"
+import type { PlacementService } from "../../services/run/Placement.ts"
 import type { Workflows } from "../../services/run/Workflows.ts"
 
 export interface Engine {
   readonly workflows: Workflows["Service"]
   readonly store: EventStore["Service"]
   readonly catalog: Catalog["Service"]
+  readonly placement: PlacementService
 }
 
 export const textOf = (step: StepState, kind: LogText["kind"], text: string): LogText => ({
@@ -29,7 +31,7 @@ export const textOf = (step: StepState, kind: LogText["kind"], text: string): Lo
 })
 
 export const stepContext = (
-  { catalog, store, workflows }: Engine,
+  { catalog, placement, store, workflows }: Engine,
   run: Run,
   step: StepState,
   onActivity: (activity: Activity) => void
@@ -47,6 +49,8 @@ export const stepContext = (
     let value = known ? yield* find : undefined
     if (value === undefined) {
       yield* note({ type: "intent", key })
+      // A node may have been frozen since the intent was stored, while another carried the effect out.
+      yield* placement.confirm(run.id)
       value = yield* act
     }
     yield* note({ type: "effect", key, result: yield* Effect.orDie(Schema.encodeEffect(result)(value)) })

@@ -53,7 +53,8 @@ export const POSTGRES_MIGRATIONS: ReadonlyArray<ReadonlyArray<string>> = [
         setweight(to_tsvector('english', title), 'A') || setweight(to_tsvector('english', left(detail, 100000)), 'B')
       ) STORED)`,
     "CREATE INDEX ON tasks USING gin (words)",
-    "CREATE TABLE checkpoints (run TEXT, object TEXT, bundle BYTEA NOT NULL, PRIMARY KEY (run, object))",
+    "CREATE TABLE checkpoints (run TEXT, object TEXT, base TEXT NOT NULL, bundle BYTEA NOT NULL, PRIMARY KEY (run, object))",
+    "CREATE INDEX ON checkpoints (object)",
     "CREATE UNLOGGED TABLE activity (node TEXT PRIMARY KEY, at TIMESTAMPTZ NOT NULL, report TEXT NOT NULL)"
   ]
 ]

@@ -14,6 +14,10 @@ import { keyedLock } from "../system/keyedLock.ts"
 
 export const splitPaths = (output: string): ReadonlyArray<string> => output.split("\0").filter(Boolean)
 
+type Part = "work" | "checks" | "index" | "index.lock" | "made.json"
+
+export const workspacePath = (home: string, run: string, name: Part): string => join(home, "workspaces", run, name)
+
 export const makeWorktrees = Effect.gen(function* () {
   const git = yield* Git
   const fs = yield* FileSystem.FileSystem
@@ -21,8 +25,7 @@ export const makeWorktrees = Effect.gen(function* () {
   const { home, variables } = yield* Environment
   const registry = keyedLock()
 
-  const pathOf = (site: Site, name: "work" | "checks" | "index" | "index.lock" | "made.json"): string =>
-    join(home, "workspaces", site.run, name)
+  const pathOf = (site: Site, name: Part): string => workspacePath(home, site.run, name)
 
   const indexOf = (path: string): Effect.Effect<string, GitFailed> =>
     git(path, ["rev-parse", "--path-format=absolute", "--git-path", "index"])

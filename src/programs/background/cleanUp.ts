@@ -5,6 +5,7 @@ import { Refused, type StoreFailed } from "../../domain/errors.ts"
 import { isOver, type Run } from "../../domain/run/run.ts"
 import { Dispatcher } from "../../services/run/Dispatcher.ts"
 import { EventStore } from "../../services/run/EventStore.ts"
+import { Placement } from "../../services/run/Placement.ts"
 import type { Subscriber } from "../../services/run/Subscribers.ts"
 import { Workflows } from "../../services/run/Workflows.ts"
 import { Git } from "../../services/workspace/Git.ts"
@@ -74,6 +75,7 @@ export const cleanUp = Effect.fnUntraced(
       workspace
     } = run
     if (repo === undefined || workspace === undefined || run.cleaned) return undefined
+    if (run.node !== (yield* Placement).node) return `The run has moved to node ${run.node}. This copy is out of date.`
     const IN_USE = "A run or job is still using it."
     if (yield* isInUse(id, workspace)) return IN_USE
 

@@ -11,6 +11,7 @@ import { headline } from "../../domain/text.ts"
 import { blobsAt } from "../../services/memory/anchors.ts"
 import { MemoryApi, withMemory } from "../../services/memory/MemoryApi.ts"
 import { EventStore } from "../../services/run/EventStore.ts"
+import { nameOn, Placement } from "../../services/run/Placement.ts"
 import type { Subscriber } from "../../services/run/Subscribers.ts"
 import { Workflows } from "../../services/run/Workflows.ts"
 import { Git, type GitFailed } from "../../services/workspace/Git.ts"
@@ -40,9 +41,11 @@ export const changedSince = Effect.fnUntraced(function* (
 const learnFrom = Effect.fnUntraced(function* ({ correlation_id: id, version }: RunEvent, only?: string): Result {
   const store = yield* EventStore
   const events = (yield* store.stream(id)).slice(0, version)
-  const run = replay(events)
-  const repo = run?.plan.repo
-  if (!run || !repo || run.plan.job || (only !== undefined && only !== repo.git_dir)) return
+  const ended = replay(events)
+  if (!ended || ended.plan.job) return
+  const run = yield* (yield* Placement).bring(ended)
+  const { repo } = run.plan
+  if (!repo || (only !== undefined && only !== repo.git_dir)) return
   if (yield* isStrangers(run)) return
 
   const outputOf = Effect.fnUntraced(function* (isIt: (step: StepState) => boolean) {
@@ -94,7 +97,7 @@ export const learning = (memory: MemoryApi["Service"]): Subscriber<EventStore | 
 /** Does for one repository what the subscriber has not got to yet, so that a run sees the lessons of one that has just ended. */
 export const learnPending = Effect.fnUntraced(function* (gitDir: string): Result {
   const store = yield* EventStore
-  const cursor = yield* store.deliveries.position(NAME)
-  for (const event of (yield* store.events(undefined, { cursor, types: ENDINGS, limit: 50 })).items)
+  const cursor = yield* store.deliveries.position(nameOn(yield* Placement, NAME))
+  for (const event of (yield* store.events(undefined, { cursor, types: ENDINGS, limit: 50, own: true })).items)
     yield* learnFrom(event, gitDir)
 })

@@ -50,6 +50,7 @@ const isNews = (event: RunEvent, run: Run): boolean => {
 
 export const notify: Subscriber<EventStore | Settings | Processes | Environment> = {
   name: "notify",
+  anywhere: true,
   types: [
     "workflow.completed",
     "workflow.failed",

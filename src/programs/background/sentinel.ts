@@ -3,13 +3,14 @@ import { Clock, Effect } from "effect"
 import { whyStalled } from "../../domain/run/stall.ts"
 import { Dispatcher } from "../../services/run/Dispatcher.ts"
 import { EventStore } from "../../services/run/EventStore.ts"
+import { Placement } from "../../services/run/Placement.ts"
 import { Workflows } from "../../services/run/Workflows.ts"
 
 const lookOnce = Effect.fnUntraced(function* (awakeSince: number) {
   const workflows = yield* Workflows
   const dispatcher = yield* Dispatcher
   if (yield* dispatcher.isIdle) return
-  for (const id of yield* (yield* EventStore).liveRuns) {
+  for (const id of (yield* (yield* EventStore).liveRuns).filter((yield* Placement).isHere)) {
     const run = yield* workflows.get(id)
     const heardAt = Math.max(awakeSince, ...run.steps.map((step) => dispatcher.activity(id, step.id)?.at ?? 0))
     const reason = whyStalled(run, yield* Clock.currentTimeMillis, heardAt)

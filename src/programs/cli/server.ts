@@ -12,6 +12,8 @@ export interface ServerOptions {
   readonly address: Address
   readonly grpc: Address
   readonly db: string | undefined
+  /** Where other nodes reach this one. */
+  readonly node: Address | undefined
   readonly backend: string | undefined
   readonly onDemand: boolean
 }
@@ -19,7 +21,12 @@ export interface ServerOptions {
 const serveFlags = {
   addr: option("addr", "HOST:PORT", "Where to listen. Port 0 picks a free one (default: 127.0.0.1:58077)"),
   grpcAddr: option("grpc-addr", "HOST:PORT", "Where external handlers connect (default: 127.0.0.1:59077)"),
-  db: option("db", "PATH", "The event store (default: rick.db under RICK_HOME)"),
+  db: option(
+    "db",
+    "PATH|URL",
+    "The event store: a file (default: rick.db under RICK_HOME), or postgres://… to share one"
+  ),
+  nodeAddr: option("node-addr", "HOST:PORT", "With PostgreSQL, where other nodes reach this one (default: loopback)"),
   backend: option("backend", "NAME", "The backend for runs and projects that name none"),
   onDemand: toggle("on-demand", "Move to a free port if need be, and exit when idle").pipe(Flag.withHidden)
 }
@@ -30,11 +37,12 @@ export const serve = <E, R>(
   Command.make(
     "serve",
     serveFlags,
-    Effect.fnUntraced(function* ({ addr, grpcAddr, ...rest }) {
+    Effect.fnUntraced(function* ({ addr, grpcAddr, nodeAddr, ...rest }) {
       const address = addr === undefined ? DEFAULT_ADDRESS : yield* Effect.fromResult(parseAddress(addr))
       const grpc =
         grpcAddr === undefined ? defaultGrpcAddress(address) : yield* Effect.fromResult(parseAddress(grpcAddr))
-      yield* start({ address, grpc, ...rest })
+      const node = nodeAddr === undefined ? undefined : yield* Effect.fromResult(parseAddress(nodeAddr))
+      yield* start({ address, grpc, node, ...rest })
     })
   ).pipe(Command.withDescription("Run the server in the foreground. Other commands start one when they need it"))
 

@@ -13,6 +13,7 @@ import { Catalog } from "../../services/run/Catalog.ts"
 import { Dispatcher } from "../../services/run/Dispatcher.ts"
 import { EventBus } from "../../services/run/EventBus.ts"
 import { EventStore } from "../../services/run/EventStore.ts"
+import { Placement } from "../../services/run/Placement.ts"
 import { Workflows } from "../../services/run/Workflows.ts"
 import { Api, type Operations } from "../../services/system/Api.ts"
 import { Git } from "../../services/workspace/Git.ts"
@@ -44,6 +45,7 @@ const make = Effect.gen(function* () {
   const dispatcher = yield* Dispatcher
   const catalog = yield* Catalog
   const git = yield* Git
+  const placement = yield* Placement
   const clock = yield* Clock.Clock
 
   const unknownRun = (id: string): Refused =>
@@ -110,7 +112,7 @@ const make = Effect.gen(function* () {
       plan: { repo },
       steps,
       tree
-    } = yield* workflows.get(yield* resolve(prefix))
+    } = yield* placement.bring(yield* workflows.get(yield* resolve(prefix)))
     if (repo === undefined || tree === undefined) return null
     // A step that was cut short has left a checkpoint that is newer than the run's tree.
     const cutShort = steps.find(

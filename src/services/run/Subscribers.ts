@@ -7,6 +7,8 @@ export interface Subscriber<R = never> {
   /** Its position is stored under this name. */
   readonly name: string
   readonly types: ReadonlyArray<RunEvent["type"]>
+  /** Of several nodes, any one may handle an event. Otherwise it falls to the node that stored it. */
+  readonly anywhere?: boolean
   handle(event: RunEvent): Effect.Effect<void, { readonly message: string }, R>
 }
 

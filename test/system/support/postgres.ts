@@ -28,7 +28,11 @@ export const freePort = async () => {
 
 /** The rows, each an array of texts. */
 export const query = (url, statement) =>
-  execFileSync(program("psql"), [url, "-XqAt", "-c", statement], { encoding: "utf8", stdio: "pipe" })
+  execFileSync(program("psql"), [url, "-XqAt", "-c", statement], {
+    encoding: "utf8",
+    stdio: "pipe",
+    maxBuffer: 2 ** 28
+  })
     .split("\n")
     .filter(Boolean)
     .map((row) => row.split("|"))
