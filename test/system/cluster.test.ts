@@ -53,9 +53,8 @@ it("carries a run on with another node's clone after its developer's step, and a
 
   for (const { repos } of nodes) git(repos, "clone", origin)
   writeFiles(owner.home, { hold: "" })
-  const resumed = other.rick(["resume", id, "--detach"])
+  expect((await other.rick(["resume", id])).code).toBe(0)
   await until(() => existsSync(join(owner.home, "held")))
-  expect((await resumed).code).toBe(0)
   const follower = other.start(["wait", id, "--json"])
   const [diff, logs] = await Promise.all([other.rick(["diff", id]), other.rick(["logs", id])])
   expect([diff.stdout, logs.stdout]).toEqual([
@@ -87,7 +86,7 @@ it("carries a run on with another node's clone after its developer's step, and a
   // A follow-up needs the commit, which only the database has once its node has left.
   expect((await owner.rick(["stop"])).code).toBe(0)
   rmSync(owner.repo, { recursive: true })
-  const started = (await other.rick(["guide", id, "Once more", "--detach", "--json"])).json()
+  const started = (await other.rick(["guide", id, "Once more", "--json"])).json()
   const next = (await other.rick(["wait", started.workflow_id, "--json"])).json()
   expect(git(other.repo, "rev-parse", `${next.branch}^`)).toBe(run.commit)
 

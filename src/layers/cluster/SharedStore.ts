@@ -6,7 +6,7 @@ import { EventStore } from "../../services/run/EventStore.ts"
 import { Placement } from "../../services/run/Placement.ts"
 import type { Environment } from "../../services/system/Environment.ts"
 import type { Git } from "../../services/workspace/Git.ts"
-import type { Postgres } from "../store/postgres.ts"
+import { type Postgres, THROUGH_A_BLIP } from "../store/postgres.ts"
 import * as PostgresEventStore from "../store/PostgresEventStore.ts"
 import { makeCheckpoints } from "./checkpoints.ts"
 import { makeLeases } from "./leases.ts"
@@ -17,7 +17,11 @@ const make = Effect.fnUntraced(function* (node: string) {
   const store = yield* PostgresEventStore.make(fence)
   return Context.make(EventStore, {
     ...store,
-    append: (decision, texts) => Effect.andThen(share(decision), store.append(decision, texts))
+    // Steps read these, and would fail with them.
+    stream: (run, after) => Effect.retry(store.stream(run, after), THROUGH_A_BLIP),
+    texts: (run, filter, paging) => Effect.retry(store.texts(run, filter, paging), THROUGH_A_BLIP),
+    append: (decision, texts) =>
+      Effect.andThen(Effect.retry(share(decision), THROUGH_A_BLIP), store.append(decision, texts))
   }).pipe(Context.add(Placement, { ...leases, node, bring }))
 })
 

@@ -35,6 +35,9 @@ const WRITE_LOCK = 0x5269636b
 /** A node that freezes in a transaction holds up the others for this long. */
 const FROZEN_TRANSACTION = "3s"
 
+/** About six seconds of tries. In a longer outage the node gives up its runs, and so no step fails for it. */
+export const THROUGH_A_BLIP = { times: 6, schedule: Schedule.exponential("100 millis") }
+
 /** The most that PostgreSQL puts in one field. A checkpoint can be large. */
 const LARGEST_MESSAGE = 2 ** 30
 
@@ -100,6 +103,9 @@ const make = Effect.fnUntraced(function* ({
     startupParameters: { idle_in_transaction_session_timeout: FROZEN_TRANSACTION, "rick.node": node }
   }).pipe(Effect.mapError(explain))
 
+  // A wrong URL or password is reported without those tries.
+  yield* Effect.mapError(sql`SELECT 1`, explain)
+
   const exclusively: Postgres["Service"]["exclusively"] = (work) =>
     Effect.andThen(sql`SELECT 1 FROM pg_advisory_xact_lock(${WRITE_LOCK})`, work).pipe(
       sql.withTransaction,
@@ -107,8 +113,7 @@ const make = Effect.fnUntraced(function* ({
       Effect.catchDefect((defect) => (isSqlError(defect) ? Effect.fail(defect) : Effect.die(defect))),
       Effect.retry({
         while: (error) => isSqlError(error) && error.reason._tag !== "UniqueViolation",
-        times: 3,
-        schedule: Schedule.exponential("100 millis")
+        ...THROUGH_A_BLIP
       })
     )
 
