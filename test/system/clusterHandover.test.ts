@@ -1,7 +1,7 @@
 // Nodes in this process, one after another, on one database.
 import * as NodeServices from "@effect/platform-node/NodeServices"
 import { Effect, Exit, Scope } from "effect"
-import { readFileSync } from "node:fs"
+import { readFileSync, renameSync } from "node:fs"
 import { join } from "node:path"
 import { expect, it, onTestFinished, vi } from "vitest"
 import { joinCluster } from "../../src/app/cluster.ts"
@@ -54,6 +54,25 @@ it("does not take the workspace of an earlier stay for edits when a run comes ba
   expect(git(repo, "show", `${run.branch}:a.txt`)).toBe("two")
   const placed = (await third.events(id)).filter(({ type }) => type === "workflow.placed")
   expect(placed.map(({ payload }) => payload.node)).toEqual(["a", "b", "a"])
+})
+
+it("pauses for a base that was not pushed, and fetches it once it is", async () => {
+  const url = newDatabase()
+  const [a, b] = [newHost("a"), newHost("b")]
+  const origin = makeRepo(join(scratch(), "app"))
+  const repo = makeRepo(join(a, "app"), { "a.txt": "not pushed" })
+  git(b, "clone", origin)
+  const first = await startNode(url, a, () => Effect.never)
+  const id = await first.start({ dag: "develop-only", repo })
+  await until(() => first.requests.length > 0)
+  await first.stop()
+  renameSync(repo, join(a, "out-of-reach"))
+
+  const second = await startNode(url, b, ({ step }) => (step === "developer" ? { files: { "b.txt": "" } } : pass))
+  expect((await second.wait(id)).waiting_on).toMatch(/Node b lacks the run's base.*Push that commit/)
+  git(join(a, "out-of-reach"), "push", origin, "trunk:pushed")
+  await second.control(id, { type: "resume" })
+  expect(git(join(b, "app"), "show", `${(await second.wait(id)).branch}:a.txt`)).toBe("not pushed")
 })
 
 it("fails no step when its connections to the database are cut", async () => {
