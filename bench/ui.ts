@@ -120,7 +120,7 @@ const measure = async (page: Page, user: User): Promise<ReadonlyArray<Row>> => {
   await time("Filter them by a text that all hold", () => text.fill("guidance"), "Note 9999.9.")
   await time("Scroll back through all of them", () => scrollBack(page), "Note 0.0.")
   await scroll("Events")
-  return [...rows, ...(await measureGraph(page, user, repo))]
+  return [...rows, ...(await measureGraph(page, user, repo, cpu))]
 }
 
 export const needs = "RICK_BENCH_CHROMIUM"

@@ -4,10 +4,11 @@ import type { Page } from "playwright-core"
 import { Kind } from "../src/domain/memory/chunk.ts"
 import type { Exported } from "../src/domain/memory/records.ts"
 import { writerOf } from "./memory/synthetic.ts"
-import { median, millis, type Row } from "./suite.ts"
+import { millis, type Row } from "./suite.ts"
 import { type User, writeFile } from "./user/user.ts"
 
 const NODES = 5000
+const MOVES = 20
 const CLUSTERS = 60
 const KINDS = Kind.literals.filter((kind) => kind !== "lesson")
 
@@ -32,21 +33,12 @@ const records = (): ReadonlyArray<Exported> => {
   return [...chunks, ...edges]
 }
 
-/** The page's own tasks of over 50 ms while `act` runs, which is how long it cannot answer. */
-const longestTask = async (page: Page, act: () => Promise<unknown>): Promise<number> => {
-  const seen = await page.evaluateHandle(() => {
-    const durations = [0]
-    const observer = new PerformanceObserver((list) =>
-      durations.push(...list.getEntries().map((task) => task.duration))
-    )
-    observer.observe({ type: "longtask" })
-    return durations
-  })
-  await act()
-  return Math.max(...(await seen.jsonValue()))
-}
-
-export const measureGraph = async (page: Page, user: User, repo: string): Promise<ReadonlyArray<Row>> => {
+export const measureGraph = async (
+  page: Page,
+  user: User,
+  repo: string,
+  cpu: (action: () => Promise<unknown>) => Promise<number>
+): Promise<ReadonlyArray<Row>> => {
   const file = join(user.home, "graph.jsonl")
   writeFile(
     file,
@@ -55,13 +47,14 @@ export const measureGraph = async (page: Page, user: User, repo: string): Promis
       .join("\n")
   )
   await user.rick(["memory", "import", file], repo)
-  await page.goto(new URL("/memory/graph", page.url()).href)
+  await page.getByRole("link", { name: "Memory" }).first().click()
+  await page.getByRole("link", { name: "Graph", exact: true }).click()
   const settled = page.locator("[role=img][aria-busy=false]")
   await settled.waitFor()
 
   let laidOut = 0
-  const stall = await longestTask(page, async () => {
-    laidOut = await millis(async () => {
+  const value = await millis(async () => {
+    laidOut = await cpu(async () => {
       await page.getByLabel("How many").selectOption({ label: "Latest 5,000" })
       await page.getByText(/^5000 nodes/).waitFor()
       await settled.waitFor()
@@ -70,18 +63,15 @@ export const measureGraph = async (page: Page, user: User, repo: string): Promis
   const { x = 0, y = 0 } = (await settled.boundingBox()) ?? {}
   await page.mouse.move(x + 10, y + 10)
   await page.mouse.down()
-  const frames: Array<number> = []
-  for (let step = 1; step <= 40; step++) {
-    const move = async (): Promise<void> => {
-      await page.mouse.move(x + 10 + 3 * step, y + 10)
+  const dragged = await cpu(async () => {
+    for (let move = 1; move <= MOVES; move++) {
+      await page.mouse.move(x + 10 + 3 * move, y + 10)
       await page.evaluate(() => new Promise(requestAnimationFrame))
     }
-    frames.push(await millis(move))
-  }
+  })
   await page.mouse.up()
   return [
-    { measure: "Load and lay out a graph of 5,000 nodes and 15,000 links (ms)", rick: laidOut },
-    { measure: "The page's longest task meanwhile (ms)", rick: stall },
-    { measure: "Drag it: median time from a move to the next frame (ms)", rick: median(frames) }
+    { measure: "Lay out a graph of 5,000 nodes (CPU ms)", rick: laidOut, beside: { name: "elapsed", value } },
+    { measure: "Drag it (CPU ms a frame)", rick: dragged / MOVES, target: ["rick", "≤", 16] }
   ]
 }

@@ -1,5 +1,5 @@
 /**
- * Lays a graph out off the page's thread, and posts the positions as they settle.
+ * Lays a graph out off the page's thread, and posts the positions.
  * The library's own worker is made from a blob, which the content security policy refuses.
  */
 import Graph from "graphology"
@@ -17,9 +17,8 @@ export interface Positions {
   readonly isSettled: boolean
 }
 
-const ROUNDS = 12
-const ITERATIONS = 20
-const REPORT_MILLIS = 600
+/** Each drawing of a large graph holds up the page, so it gets one early sketch and then the result. */
+const LARGE = 2000
 const GOLDEN_ANGLE = Math.PI * (3 - Math.sqrt(5))
 
 addEventListener("message", ({ data: { edges, size } }: MessageEvent<Shape>) => {
@@ -32,13 +31,11 @@ addEventListener("message", ({ data: { edges, size } }: MessageEvent<Shape>) => 
   for (const [from, to] of edges) graph.mergeEdge(from, to)
 
   const settings = { ...forceAtlas2.inferSettings(size), barnesHutOptimize: size > 500, barnesHutTheta: 1, slowDown: 2 }
-  let reported = performance.now()
-  for (let round = 1; round <= ROUNDS; round++) {
-    forceAtlas2.assign(graph, { iterations: ITERATIONS, settings })
-    const isSettled = round === ROUNDS
-    if (!isSettled && performance.now() - reported < REPORT_MILLIS) continue
-    reported = performance.now()
+  const advance = (iterations: number, isSettled: boolean): void => {
+    forceAtlas2.assign(graph, { iterations, settings })
     const points = Float32Array.from(graph.mapNodes((_, { x, y }) => [x, y]).flat())
     postMessage({ points, isSettled } satisfies Positions, { transfer: [points.buffer] })
   }
+  if (size > LARGE) advance(20, false)
+  advance(size > LARGE ? 100 : 240, true)
 })

@@ -62,6 +62,7 @@ export const draw = (container: HTMLElement, { edges, nodes }: Knowledge, listen
   const radius = Math.max(1.6, Math.min(7, 90 / Math.sqrt(nodes.length)))
   const isSmall = nodes.length < 40
   let look: Look = { isDark: false, visible: new Set(), chosen: "" }
+  let hasLinks = false
   let palette = LIGHT
   let centre: string | undefined
   let near = new Set<string>()
@@ -110,7 +111,7 @@ export const draw = (container: HTMLElement, { edges, nodes }: Knowledge, listen
       edgeReducer: (key, data) => {
         const ends = graph.extremities(key)
         const isNear = centre !== undefined && ends.includes(centre)
-        const isShown = ends.every((end) => look.visible.has(graph.getNodeAttribute(end, "id")))
+        const isShown = hasLinks && ends.every((end) => look.visible.has(graph.getNodeAttribute(end, "id")))
         return {
           ...data,
           size: isSmall || isNear ? 1 : 0.5,
@@ -124,12 +125,13 @@ export const draw = (container: HTMLElement, { edges, nodes }: Knowledge, listen
   const worker = new Worker(new URL("layout.worker.ts", import.meta.url), { type: "module" })
   worker.addEventListener("error", listeners.onfailed)
   worker.addEventListener("message", ({ data: { isSettled, points } }: MessageEvent<Positions>) => {
+    hasLinks = isSettled
     graph.updateEachNodeAttributes(
       (key, node) => ({ ...node, x: points[2 * Number(key)] ?? 0, y: points[2 * Number(key) + 1] ?? 0 }),
       { attributes: ["x", "y"] }
     )
     try {
-      sigma ??= start()
+      sigma = sigma?.refresh({ schedule: true }) ?? start()
     } catch {
       return listeners.onfailed()
     }
