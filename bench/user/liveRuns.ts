@@ -19,7 +19,7 @@ const eventually = async (isSo: () => boolean | Promise<boolean>): Promise<void>
 }
 
 export const liveRuns = (): Promise<ReadonlyArray<Row>> =>
-  asUser(AGENT, { width: RUNS }, async (user) => {
+  asUser(AGENT, { width: RUNS, sandbox: "host" }, async (user) => {
     const asleep = join(user.home, "asleep")
     writeFile(join(user.home, ".config/rick/workflows/sleep.yaml"), "id: sleep\nsteps: { nap: { persona: nap } }\n")
     writeFile(join(user.home, ".config/rick/personas/nap.md"), "Sleep.\n")

@@ -6,6 +6,7 @@ import type { StoreFailed } from "../domain/errors.ts"
 import type { SettingsFile } from "../domain/settings/settings.ts"
 import type { WorkflowFile } from "../domain/workflow/definition.ts"
 import * as CliBackends from "../layers/agent/CliBackends.ts"
+import * as BubblewrapConfinement from "../layers/confinement/BubblewrapConfinement.ts"
 import * as ConnectedHandlers from "../layers/run/ConnectedHandlers.ts"
 import * as DurableSubscribers from "../layers/run/DurableSubscribers.ts"
 import * as FiberDispatcher from "../layers/run/FiberDispatcher.ts"
@@ -101,7 +102,11 @@ export const engine = <R = never, E = never>(
     GitHubRest.layer,
     LocalSandbox.layer(),
     options.backends ?? CliBackends.layer
-  ).pipe(Layer.provideMerge(GitCli.layer), Layer.provideMerge(system))
+  ).pipe(
+    Layer.provide(BubblewrapConfinement.layer(options.db)),
+    Layer.provideMerge(GitCli.layer),
+    Layer.provideMerge(system)
+  )
   const dispatcher: Layer.Layer<Dispatcher, E | StoreFailed, R | Layer.Services<SharedLayers["runs"]>> =
     options.shared?.runs ?? options.dispatcher ?? FiberDispatcher.layer
   const ownStore: Layer.Layer<EventStore, E | StoreFailed, R | FileSystem.FileSystem> =

@@ -3,6 +3,7 @@ import * as NodeServices from "@effect/platform-node/NodeServices"
 import { Effect, Layer, type Scope } from "effect"
 import { randomUUID } from "node:crypto"
 import * as CliBackends from "../layers/agent/CliBackends.ts"
+import * as BubblewrapConfinement from "../layers/confinement/BubblewrapConfinement.ts"
 import * as ProjectMemories from "../layers/memory/ProjectMemories.ts"
 import * as Models from "../layers/models/Models.ts"
 import * as FileSettings from "../layers/system/FileSettings.ts"
@@ -14,6 +15,7 @@ import type { Environment } from "../services/system/Environment.ts"
 
 /** Memory's processes are its own, so no other holder of a store ends them as orphans. */
 export const system = Layer.mergeAll(GitCli.layer, CliBackends.layer).pipe(
+  Layer.provide(BubblewrapConfinement.layer()),
   Layer.provideMerge(Layer.mergeAll(NodeProcesses.layer(randomUUID()), FileSettings.layer())),
   Layer.provideMerge(NodeServices.layer)
 )

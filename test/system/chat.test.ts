@@ -191,9 +191,9 @@ describe("the choice of model", () => {
 })
 
 describe("with an agent CLI", () => {
-  const agent = async (script) => {
+  const agent = async (script, settings) => {
     const root = writeFiles(scratch(), { "agent.sh": `#!/bin/sh\nHERE=$(dirname "$0")\n${script}\n` })
-    return chatWith({ backends: { script: { command: [join(root, "agent.sh")] } } }, { root })
+    return chatWith({ ...settings, backends: { script: { command: [join(root, "agent.sh")] } } }, { root })
   }
 
   it("takes its calls from its answer, and runs it outside the project", async () => {
@@ -219,7 +219,7 @@ esac`)
   })
 
   it("ends it when the turn is stopped", async () => {
-    const chat = await agent(`echo $$ > "$HERE/new"; mv "$HERE/new" "$HERE/pid"; exec sleep 600`)
+    const chat = await agent(`echo $$ > "$HERE/new"; mv "$HERE/new" "$HERE/pid"; exec sleep 600`, { sandbox: "host" })
     await chat.send("Think")
     const pid = await vi.waitFor(() => Number(readFileSync(join(chat.root, "pid"), "utf8")), 30_000)
     await chat.send("/stop")

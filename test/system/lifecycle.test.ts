@@ -127,7 +127,7 @@ it("announces a spent quota, and finishes after the reset and a crash, having us
       fi`
   })
   user.env.RICK_CLAUDE_BIN = join(user.root, "claude")
-  user.configure({ max_iterations: 0, notify: "cat >> ~/heard", timeouts: { stall: "3s" } })
+  user.configure({ sandbox: "host", max_iterations: 0, notify: "cat >> ~/heard", timeouts: { stall: "3s" } })
   const { workflow_id: id } = (await user.rick(["run", "Fix a", "--dag=develop-only", "--detach", "--json"])).json()
   const heard = join(user.home, "heard")
   await until(() => existsSync(heard) && readFileSync(heard, "utf8").includes("developer waits until"))

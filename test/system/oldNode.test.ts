@@ -104,13 +104,13 @@ describe("on Node 18", () => {
 
   it("leaves agents the user's own PATH and Node", async () => {
     const user = oldUser()
-    user.configure(user.agent(`echo "$PATH $(node --version)" > ~/seen; echo new > new.txt; ${PASS}`))
+    user.configure(user.agent(`echo "$PATH $(node --version)" > ${user.root}/seen; echo new > new.txt; ${PASS}`))
     const repo = makeRepo(join(user.root, "repo"))
 
     const { code, stderr } = await user.rick("run", "Do the task", "--dag", "develop-only", "--repo", repo)
 
     expect(code, stderr).toBe(0)
-    expect(readFileSync(join(user.home, "seen"), "utf8")).toBe(`${user.env.PATH} v18.20.8\n`)
+    expect(readFileSync(join(user.root, "seen"), "utf8")).toBe(`${user.env.PATH} v18.20.8\n`)
   })
 })
 

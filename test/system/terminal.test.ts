@@ -37,11 +37,11 @@ const atTerminal = (edit) => {
 }
 
 it("shows what the agent is doing, and ends with the branch, the diffstat and what to do next", async () => {
-  const user = atTerminal("echo Writing the file >&2; until [ -e ~/go ]; do sleep 0.1; done; echo new > new.txt")
+  const user = atTerminal("echo Writing the file >&2; until [ -e $0.go ]; do sleep 0.1; done; echo new > new.txt")
 
   user.startRun()
   await user.sees(/▸ developer +[\d.]+s +Writing the file/)
-  writeFiles(user.home, { go: "" })
+  writeFiles(user.root, { "agent.sh.go": "" })
   await user.sees("exit 0")
 
   const screen = user.screen()

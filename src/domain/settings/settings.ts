@@ -1,6 +1,7 @@
 /** `config.yaml` as users write it, and the settings that a run pins. */
 import { Schema } from "effect"
 import { ChatSettings } from "./chat.ts"
+import { ConfineSettings } from "./confine.ts"
 import { Milliseconds } from "./duration.ts"
 import { key } from "./key.ts"
 import { ContainerSettings, Mebibytes, SandboxChoice, VmSettings } from "./sandbox.ts"
@@ -72,11 +73,12 @@ export const SettingsFile = Schema.Struct({
   allow: key(List, "Further commands that the developer may run, each with any arguments."),
   sandbox: key(
     SandboxChoice,
-    "Where checks run: auto confines them on this machine, container and vm use one, and host does not confine them. Default: auto."
+    "Where checks run: auto confines them on this machine, container and vm use one, and host confines neither them nor agents and setup. Default: auto."
   ),
   container: key(ContainerSettings, "The image and engine for `sandbox: container`."),
   vm: key(VmSettings, "The kernel and acceleration for `sandbox: vm`."),
   gate: key(Gate, "What checks may reach from inside the sandbox."),
+  confine: key(ConfineSettings, "What agents and setup may reach beyond the workspace."),
   publish: key(
     Publish,
     "Whether the commit is pushed, or also gets a pull request. Default: pr for a ticket, else none."
@@ -127,6 +129,7 @@ export const RunSettings = Schema.Struct({
   container: Schema.optional(ContainerSettings),
   vm: Schema.optional(VmSettings),
   gate: Grants,
+  confine: Schema.optional(ConfineSettings),
   publish: Schema.optional(Publish),
   formats: Schema.optional(Formats),
   language: Schema.optional(Schema.String),
@@ -157,6 +160,7 @@ export const mergeSettings = (path: string, user: SettingsFile, project: Setting
     container: file.container && { ...user.container, ...project.container },
     vm: file.vm && { ...user.vm, ...project.vm },
     gate: { ports: [], env: [], read: [], write: [], serial: false, ...user.gate, ...project.gate },
+    confine: file.confine && { ...user.confine, ...project.confine },
     publish: file.publish,
     formats: file.formats && { ...user.formats, ...project.formats },
     language: file.language,

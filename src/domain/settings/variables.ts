@@ -23,4 +23,9 @@ export const matching = (variables: Variables, ...patterns: ReadonlyArray<RegExp
 export const named = (variables: Variables, names: ReadonlyArray<string>): Variables =>
   Object.fromEntries(Object.entries(variables).filter(([name]) => names.includes(name)))
 
+const XDG_DEFAULTS = { CONFIG: ".config", CACHE: ".cache", DATA: ".local/share", STATE: ".local/state" }
+
+export const xdg = (variables: Variables, kind: keyof typeof XDG_DEFAULTS): string =>
+  variables[`XDG_${kind}_HOME`] || `${variables.HOME ?? ""}/${XDG_DEFAULTS[kind]}`
+
 export const isOn = (value: string | undefined): boolean => /^(1|true|yes|on)$/i.test(value ?? "")

@@ -10,6 +10,7 @@ import { AgentFailed, Backends } from "../../services/agent/Backends.ts"
 import { Environment } from "../../services/system/Environment.ts"
 import { Processes } from "../../services/system/Processes.ts"
 import { Settings } from "../../services/system/Settings.ts"
+import { Confinement } from "../../services/workspace/Confinement.ts"
 import type { AgentCli, KnownCli } from "./agentCli.ts"
 import { antigravity } from "./antigravity.ts"
 import { claude } from "./claude.ts"
@@ -35,6 +36,7 @@ interface Located {
 
 const make = Effect.gen(function* () {
   const processes = yield* Processes
+  const confinement = yield* Confinement
   const fs = yield* FileSystem.FileSystem
   const environment = yield* Environment
   const { variables } = yield* Settings
@@ -94,20 +96,32 @@ const make = Effect.gen(function* () {
         RICK_STEP: request.step,
         RICK_ROUND: String(request.round)
       }
-      const recall = request.withoutMemory ? undefined : yield* recallServer(environment.packageDir, project)
-      const program = { command, env, recall }
+      const server = request.withoutMemory ? undefined : yield* recallServer(environment.packageDir, project)
+      const enclosure = yield* confinement.open(settings, cli.nested)
+      // The server stays outside, so that the agent needs neither the memory's files nor its provider's key.
+      const recall = server && enclosure ? yield* enclosure.bridge({ ...server, cwd: "/", env }) : server
+      const program = { command, env, recall, enclosure }
       return yield* Effect.catchIf(
         runAgent(processes, cli, program, request, onProgress),
         (failure) => request.conversation !== undefined && cli.forgot?.(failure) === true,
         () => runAgent(processes, cli, program, { ...request, conversation: undefined }, onProgress)
       )
     },
+    Effect.scoped,
     Effect.provideService(FileSystem.FileSystem, fs),
-    Effect.catchTag("Refused", ({ message }) => new AgentFailed({ kind: "crash", message }))
+    Effect.catchTag(["Refused", "SpawnFailed"], ({ message }) => new AgentFailed({ kind: "crash", message }))
   )
 
-  return Backends.of({ choose, ask })
+  const warning = (name: string, settings: RunSettings): Effect.Effect<string | undefined> => {
+    const known = Object.values(CLIS).find((cli) => cli.name === name && !settings.backends[name]?.command)
+    return confinement.warning(settings, known?.nested)
+  }
+
+  return Backends.of({ choose, ask, warning })
 })
 
-export const layer: Layer.Layer<Backends, never, Processes | Environment | Settings | FileSystem.FileSystem> =
-  Layer.effect(Backends, make)
+export const layer: Layer.Layer<
+  Backends,
+  never,
+  Processes | Confinement | Environment | Settings | FileSystem.FileSystem
+> = Layer.effect(Backends, make)

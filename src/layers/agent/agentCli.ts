@@ -2,6 +2,7 @@
 import type { Effect, FileSystem, PlatformError, Scope } from "effect"
 import type { Variables } from "../../domain/settings/variables.ts"
 import type { AgentFailed, AgentProgress, AgentRequest } from "../../services/agent/Backends.ts"
+import type { Needs } from "../../services/workspace/Confinement.ts"
 import type { RecallServer } from "./recall.ts"
 
 export type AgentEvent =
@@ -38,6 +39,10 @@ export interface Launch {
 export interface AgentCli {
   /** Its own variables, passed on from the server's environment. */
   readonly variables?: (all: Variables) => Variables
+  /** What it needs of the user's home when it is confined. */
+  readonly needs?: (env: Variables) => Needs
+  /** Its name for people, if it runs commands in a bubblewrap of its own. */
+  readonly nested?: string
   /** It reports as it works, so long silence means that it is stuck. */
   readonly reportsProgress: boolean
   /** The scope closes once the process and its descendants have ended. `recall` is the one MCP server to offer. */

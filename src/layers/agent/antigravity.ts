@@ -8,6 +8,7 @@ import type { AgentEvent, Decoder, KnownCli } from "./agentCli.ts"
 import { partsOf } from "./compound.ts"
 import { classify, noResult, type Vendor, wouldRun } from "./failures.ts"
 import { Count, describeTool, Input, maybe, Text } from "./fields.ts"
+import { geminiState } from "./geminiHome.ts"
 
 const AGY: Vendor = { title: "Antigravity", logIn: "Run `agy`." }
 
@@ -84,6 +85,7 @@ export const antigravity: KnownCli = {
   reportsProgress: false,
   variables: (all) =>
     matching(all, /^(AGY_|ANTIGRAVITY_|(GEMINI_API_KEY|GOOGLE_GEMINI_BASE_URL|DBUS_SESSION_BUS_ADDRESS)$)/),
+  needs: ({ HOME = "" }) => ({ state: [geminiState(HOME)] }),
   launch: Effect.fnUntraced(function* (request) {
     const { access, conversation, cwd, model, prompt } = request
     const fs = yield* FileSystem.FileSystem

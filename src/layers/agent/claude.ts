@@ -1,5 +1,6 @@
 /** Claude Code, through `claude -p` and its stream of JSON lines. */
 import { Effect, Option, Schema } from "effect"
+import { join } from "node:path"
 import { addUsage, noUsage, type Usage } from "../../domain/agent/usage.ts"
 import { matching } from "../../domain/settings/variables.ts"
 import { AgentFailed, type AgentRequest } from "../../services/agent/Backends.ts"
@@ -190,6 +191,28 @@ export const claude: KnownCli = {
     )
     return Object.fromEntries(Object.entries(own).filter(([name]) => !PARENT_SESSION.test(name)))
   },
+  needs: ({ CLAUDE_CONFIG_DIR, HOME = "" }) => ({
+    state: [
+      {
+        path: CLAUDE_CONFIG_DIR || join(HOME, ".claude"),
+        guarded: [
+          "settings.json",
+          "CLAUDE.md",
+          "agents/",
+          "commands/",
+          "plugins/",
+          "rules/",
+          "skills/",
+          ...(CLAUDE_CONFIG_DIR ? [".claude.json"] : [])
+        ],
+        watched: ["settings.local.json", ".config.json", "local"],
+        // The user's own sessions run the first two as shell code, and the last holds the way into their editor.
+        throwaway: ["shell-snapshots", "session-env", "ide"]
+      }
+    ],
+    // It rewrites this at every start, and it names the MCP servers of the user's own sessions.
+    copies: [join(CLAUDE_CONFIG_DIR || HOME, ".claude.json")]
+  }),
   launch: (request, _env, recall) => Effect.sync(() => ({ args: argsFor(request, recall), decoder: decoder() })),
   forgot: ({ message }) => /No conversation found/i.test(message)
 }

@@ -98,6 +98,8 @@ const argsFor = (
     'web_search="disabled"',
     "notify=[]",
     servers,
+    // On a busy machine, its first turn would otherwise begin without the memory's tools.
+    "mcp_optional_startup_grace_ms=10000",
     // A worktree inherits the trust of the user's checkout, and with it Codex would load the tree's own settings.
     `projects={${JSON.stringify(cwd)}={trust_level="untrusted"}}`,
     // Unlike `--disable`, this form is accepted by a release that does not know the feature.
@@ -120,6 +122,18 @@ export const codex: KnownCli = {
       all,
       /^(OPENAI_|CODEX_(HOME|SQLITE_HOME|API_KEY|ACCESS_TOKEN|CA_CERTIFICATE|OSS_\w+)$|DBUS_SESSION_BUS_ADDRESS$)/
     ),
+  nested: "Codex",
+  needs: (env) => ({
+    state: [
+      {
+        path: homeIn(env),
+        guarded: ["config.toml", "hooks.json", "AGENTS.md", "agents/", "plugins/", "prompts/", "rules/", "skills/"],
+        watched: [".env", "AGENTS.override.md", "managed_config.toml", "packages"],
+        throwaway: ["shell_snapshots", "tmp", ".tmp"]
+      },
+      ...(env.CODEX_SQLITE_HOME ? [{ path: env.CODEX_SQLITE_HOME }] : [])
+    ]
+  }),
   launch: Effect.fnUntraced(function* (request, env, recall) {
     const { access, conversation, cwd, prompt } = request
     const decoder = codexDecoder(conversation === undefined ? NOTHING : yield* countedIn(conversation, env))

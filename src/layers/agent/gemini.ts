@@ -7,7 +7,7 @@ import type { AgentRequest } from "../../services/agent/Backends.ts"
 import type { KnownCli } from "./agentCli.ts"
 import { partsOf } from "./compound.ts"
 import { geminiDecoder } from "./geminiEvents.ts"
-import { homeWith } from "./geminiHome.ts"
+import { geminiState, homeWith } from "./geminiHome.ts"
 import { RECALL } from "./recall.ts"
 
 /** GEMINI_CLI and GEMINI_CLI_IDE_ describe a Gemini CLI or an editor that started Rick. */
@@ -77,6 +77,7 @@ export const gemini: KnownCli = {
   install: "`npm install -g @google/gemini-cli`",
   reportsProgress: true,
   variables: (all) => matching(all, OWN),
+  needs: (env) => ({ state: [geminiState(homeIn(env))] }),
   launch: Effect.fnUntraced(function* (request, env, recall) {
     const { access, conversation, model } = request
     const fs = yield* FileSystem.FileSystem

@@ -2,12 +2,23 @@
 import { Effect, FileSystem, type PlatformError, Predicate, type Scope } from "effect"
 import { parse, type ParseError } from "jsonc-parser"
 import { join } from "node:path"
+import type { StateDirectory } from "../../services/workspace/Confinement.ts"
 import { RECALL, type RecallServer } from "./recall.ts"
 
 const SETTINGS = "settings.json"
 
 /** Where conversations are kept. They must outlast the stand-in. */
 const LASTING = ["tmp", "history"]
+
+/** Antigravity shares it. */
+export const geminiState = (home: string): StateDirectory => ({
+  path: join(home, ".gemini"),
+  guarded: [
+    ...[SETTINGS, "trustedFolders.json", "GEMINI.md"],
+    ...["agents/", "commands/", "config/", "extensions/", "policies/", "skills/", "tmp/bin/"]
+  ],
+  watched: [".env", "system.md", "antigravity-cli/settings.json"]
+})
 
 /**
  * A stand-in for `home` that links to the user's login and conversations, and has their settings with `server` as the

@@ -2,7 +2,7 @@
 import { Effect, FileSystem, Schema } from "effect"
 import { applyEdits, modify, parse } from "jsonc-parser"
 import { join } from "node:path"
-import { matching } from "../../domain/settings/variables.ts"
+import { matching, xdg } from "../../domain/settings/variables.ts"
 import { AgentFailed, type AgentRequest } from "../../services/agent/Backends.ts"
 import type { KnownCli } from "./agentCli.ts"
 import { partsOf } from "./compound.ts"
@@ -62,6 +62,17 @@ export const opencode: KnownCli = {
       /^OPENCODE_(?!PID$|CLIENT$|SERVER_|AUTO_SHARE$)/,
       /^(ANTHROPIC|OPENAI|OPENROUTER|GEMINI|GOOGLE_GENERATIVE_AI|DEEPSEEK|GROQ|MISTRAL|XAI)_API_KEY$/
     ),
+  // Its cache holds programs, so like its settings it is read-only.
+  needs: (env) => ({
+    state: [
+      { path: join(xdg(env, "DATA"), "opencode"), guarded: ["bin/"] },
+      { path: join(xdg(env, "STATE"), "opencode") }
+    ],
+    read: [
+      ...[xdg(env, "CONFIG"), xdg(env, "CACHE")].map((directory) => join(directory, "opencode")),
+      ...[env.OPENCODE_CONFIG, env.OPENCODE_CONFIG_DIR].flatMap((path) => path ?? [])
+    ]
+  }),
   launch: Effect.fnUntraced(function* (request, env, recall) {
     const { conversation, cwd, model, run, step } = request
     const [plugins] = yield* pluginsIn(cwd)

@@ -1,7 +1,9 @@
 /** The one runner of agent programs: it starts them, keeps their deadlines, and cleans up after them. */
 import { Clock, Deferred, Duration, Effect, type FileSystem, type Scope } from "effect"
+import { hinted, HINTS, REFUSED_WRITE } from "../../domain/settings/confine.ts"
 import { AgentFailed, type AgentProgress, type AgentRequest } from "../../services/agent/Backends.ts"
 import type { Processes, Program } from "../../services/system/Processes.ts"
+import type { Enclosure } from "../../services/workspace/Confinement.ts"
 import type { AgentCli } from "./agentCli.ts"
 import type { RecallServer } from "./recall.ts"
 
@@ -12,10 +14,24 @@ const LONGEST_TICK_MS = 1000
 
 const spoken = (millis: number): string => Duration.format(Duration.millis(millis))
 
+interface Agent extends Pick<Program, "command" | "env"> {
+  readonly recall: RecallServer | undefined
+  readonly enclosure: Enclosure | undefined
+}
+
+const notStarted = ({ message }: { readonly message: string }): AgentFailed =>
+  new AgentFailed({ kind: "crash", message: `The agent could not be started: ${message}` })
+
+const withHint = (failure: AgentFailed): AgentFailed => {
+  const { kind, message } = failure
+  if (kind === "auth") return new AgentFailed({ kind, message: `${message}\n${HINTS.login}` })
+  return kind === "crash" ? new AgentFailed({ kind, message: hinted(message, HINTS.agent) }) : failure
+}
+
 export const runAgent = Effect.fnUntraced(function* (
   processes: Processes["Service"],
   cli: AgentCli,
-  { command, env, recall }: Pick<Program, "command" | "env"> & { readonly recall?: RecallServer | undefined },
+  { command, enclosure, env, recall }: Agent,
   request: AgentRequest,
   onProgress: (progress: AgentProgress) => Effect.Effect<void>
 ): Effect.fn.Return<string, AgentFailed, FileSystem.FileSystem | Scope.Scope> {
@@ -23,12 +39,13 @@ export const runAgent = Effect.fnUntraced(function* (
   const { args, decoder, ...launch } = yield* Effect.catchTag(
     cli.launch(request, env, recall),
     "PlatformError",
-    ({ message }) => new AgentFailed({ kind: "crash", message: `The agent could not be started: ${message}` })
+    notStarted
   )
   const result = yield* Deferred.make<string, AgentFailed>()
   const tools = new Set<string>()
   const stderr: Array<string> = []
   let wasHeard = false
+  let owesHint = enclosure !== undefined
 
   const onLine = Effect.fnUntraced(function* (line: string, from: "stdout" | "stderr") {
     wasHeard = true
@@ -40,15 +57,21 @@ export const runAgent = Effect.fnUntraced(function* (
       else if (event.running) tools.add(event.id)
       else tools.delete(event.id)
     }
+    if (owesHint && REFUSED_WRITE.test(line)) {
+      owesHint = false
+      yield* onProgress({ type: "activity", text: HINTS.agent })
+    }
   })
 
-  const program = {
+  const plain = {
     command,
     args,
     cwd: request.cwd,
     env: { ...env, ...launch.env },
     stdin: launch.stdin ?? request.prompt
   }
+  const reach = { ...cli.needs?.(env), role: request.access, project: request.project, settings: request.settings }
+  const program = enclosure ? yield* Effect.mapError(enclosure.wrap(plain, reach), notStarted) : plain
   const exited = Effect.matchEffect(processes.stream(program, onLine), {
     onSuccess: (code) =>
       Effect.map(Clock.currentTimeMillis, (now) => decoder.exit({ code, stderr: stderr.join("\n") }, now)),
@@ -80,5 +103,5 @@ export const runAgent = Effect.fnUntraced(function* (
   const ending = yield* Effect.raceAll([exited, overdue, lingered])
   // A result that arrived stands, however the program then ended.
   yield* typeof ending === "string" ? Deferred.succeed(result, ending) : Deferred.fail(result, ending)
-  return yield* Deferred.await(result)
+  return yield* Effect.mapError(Deferred.await(result), (failure) => (enclosure ? withHint(failure) : failure))
 }, Effect.scoped)

@@ -7,6 +7,9 @@ import { exposePort, RELAY } from "./portRelay.ts"
 
 const SOCKETS = "/run/rick-ports"
 
+export const SYSTEM = ["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]
+export const ISOLATION = ["--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--new-session"]
+
 /** A later mount covers an earlier one, so each directory is mounted before what lies inside it. */
 export const mounts = ({ hidden, masked, readable, writable }: Policy, root = ""): ReadonlyArray<string> =>
   [
@@ -31,20 +34,8 @@ export const bubblewrap: Driver = {
       ...program,
       command: "bwrap",
       args: [
-        ...[
-          "--ro-bind",
-          "/",
-          "/",
-          "--dev",
-          "/dev",
-          "--proc",
-          "/proc",
-          ...mounts(policy),
-          "--ro-bind-try",
-          gitFile,
-          gitFile
-        ],
-        ...["--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--new-session", "--chdir", program.cwd],
+        ...[...SYSTEM, ...mounts(policy), "--ro-bind-try", gitFile, gitFile],
+        ...[...ISOLATION, "--chdir", program.cwd],
         ...relay,
         program.command,
         ...program.args

@@ -15,7 +15,7 @@ export interface Policy {
   readonly ports: ReadonlyArray<number>
 }
 
-const PRIVATE_PLACES = [
+export const PRIVATE_PLACES = [
   "/home",
   "/root",
   "/Users",
@@ -62,7 +62,7 @@ const existing = (paths: ReadonlyArray<string>): ReadonlyArray<string> => [
 ]
 
 /** What the programs in a directory need beside them in order to run. */
-const installationOf = (directory: string): ReadonlyArray<string> => {
+export const installationOf = (directory: string): ReadonlyArray<string> => {
   const modules = /^.*?\/node_modules(?=\/|$)/.exec(directory)?.[0]
   if (modules) return [modules]
   if (basename(directory) !== "bin") return [directory]
@@ -89,8 +89,21 @@ const gitParts = (gitDir: string, cwd: string): ReadonlyArray<string> => {
   return isWithin(resolve(cwd, own), join(gitDir, "worktrees")) ? [...shared, resolve(cwd, own)] : shared
 }
 
+/** The programs on `path` with their libraries, and the usual toolchains and package caches. Some may not exist. */
+export const toolchains = (path: string, { userHome, variables }: Environment["Service"]): ReadonlyArray<string> => {
+  const onPath = existing(path.split(delimiter)).filter((directory) => existsSync(join(directory, "/")))
+  return [
+    ...HOME_TOOLS.map((name) => join(userHome, name)),
+    ...TOOL_VARIABLES.flatMap((name) => variables[name] ?? []),
+    ...["bin", "registry", "git"].map((name) => join(variables.CARGO_HOME ?? "", name)),
+    join(variables.GOPATH ?? "", "pkg/mod"),
+    ...onPath.flatMap(installationOf),
+    ...onPath.filter((directory) => !/^(\/usr)?\/s?bin$/.test(directory)).flatMap(linkedFrom)
+  ]
+}
+
 export const policyFor = ({ cwd, repo, settings }: Check, environment: Environment["Service"]): Policy => {
-  const { configDir, home, userHome, variables } = environment
+  const { configDir, home, userHome } = environment
   const secret = existing([userHome, home, configDir, repo.path, repo.git_dir])
   const hidden = [...new Set([...existing(PRIVATE_PLACES), ...secret].map((path) => realpathSync(path)))].filter(
     (path) => path !== "/"
@@ -105,14 +118,8 @@ export const policyFor = ({ cwd, repo, settings }: Check, environment: Environme
       )
     )
 
-  const onPath = existing(settings.path.split(delimiter)).filter((directory) => existsSync(join(directory, "/")))
   const tools = existing([
-    ...HOME_TOOLS.map((name) => join(userHome, name)),
-    ...TOOL_VARIABLES.flatMap((name) => variables[name] ?? []),
-    ...["bin", "registry", "git"].map((name) => join(variables.CARGO_HOME ?? "", name)),
-    join(variables.GOPATH ?? "", "pkg/mod"),
-    ...onPath.flatMap(installationOf),
-    ...onPath.filter((directory) => !/^(\/usr)?\/s?bin$/.test(directory)).flatMap(linkedFrom),
+    ...toolchains(settings.path, environment),
     // The relay for `gate.ports` runs on Rick's own Node, which is visible then but never on PATH.
     ...(settings.gate.ports.length > 0 ? installationOf(dirname(process.execPath)) : [])
   ])

@@ -6,6 +6,7 @@ import { checkpointRef } from "../../domain/workspace/commit.ts"
 import { exactly, isDependency } from "../../domain/workspace/paths.ts"
 import type { Environment } from "../../services/system/Environment.ts"
 import type { Processes } from "../../services/system/Processes.ts"
+import type { Confinement } from "../../services/workspace/Confinement.ts"
 import { Git } from "../../services/workspace/Git.ts"
 import { SetupFailed, type Site, WorkspaceFailed, Workspaces } from "../../services/workspace/Workspaces.ts"
 import { keyedLock } from "../system/keyedLock.ts"
@@ -176,5 +177,8 @@ const make = Effect.gen(function* () {
   })
 })
 
-export const layer: Layer.Layer<Workspaces, never, Git | Processes | Environment | FileSystem.FileSystem> =
-  Layer.effect(Workspaces, make)
+export const layer: Layer.Layer<
+  Workspaces,
+  never,
+  Git | Processes | Confinement | Environment | FileSystem.FileSystem
+> = Layer.effect(Workspaces, make)

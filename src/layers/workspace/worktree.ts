@@ -3,11 +3,13 @@ import { Effect, FileSystem } from "effect"
 import { dirname, join } from "node:path"
 import { stripVTControlCharacters } from "node:util"
 import { excerpt } from "../../domain/review/excerpt.ts"
+import { hinted, HINTS } from "../../domain/settings/confine.ts"
 import { BASIC, HOST, matching, PACKAGE_MANAGERS } from "../../domain/settings/variables.ts"
 import { RICK_IDENTITY } from "../../domain/workspace/commit.ts"
 import { isManifest } from "../../domain/workspace/paths.ts"
 import { Environment } from "../../services/system/Environment.ts"
 import { Processes } from "../../services/system/Processes.ts"
+import { Confinement } from "../../services/workspace/Confinement.ts"
 import { Git, type GitFailed } from "../../services/workspace/Git.ts"
 import { SetupFailed, type Site } from "../../services/workspace/Workspaces.ts"
 import { keyedLock } from "../system/keyedLock.ts"
@@ -22,6 +24,7 @@ export const makeWorktrees = Effect.gen(function* () {
   const git = yield* Git
   const fs = yield* FileSystem.FileSystem
   const processes = yield* Processes
+  const confinement = yield* Confinement
   const { home, variables } = yield* Environment
   const registry = keyedLock()
 
@@ -45,6 +48,7 @@ export const makeWorktrees = Effect.gen(function* () {
     yield* fs.copyFile(yield* indexOf(path), join(clone, "index"))
     yield* Effect.acquireRelease(fs.rename(join(path, ".git"), `${path}.link`), () => Effect.orDie(reattach(path)))
     yield* fs.writeFileString(join(path, ".git"), `gitdir: ${clone}\n`)
+    return clone
   })
 
   /** Makes an empty worktree at `path`, in place of whatever is there. */
@@ -80,7 +84,7 @@ export const makeWorktrees = Effect.gen(function* () {
     }
   })
 
-  /** Setup has the network, so it runs outside the sandbox, with the package managers' variables and no others. */
+  /** Setup has the network, so it is confined like an agent, with the package managers' variables and no others. */
   const runSetup = Effect.fnUntraced(function* (site: Site, path: string, command: string) {
     const lines: Array<string> = []
     const env = {
@@ -88,12 +92,14 @@ export const makeWorktrees = Effect.gen(function* () {
       PATH: site.settings.path,
       CI: "true"
     }
-    yield* detach(site, path)
+    const clone = yield* detach(site, path)
+    const shell = { command: "/bin/sh", args: ["-c", command], cwd: path, env }
+    const enclosure = yield* confinement.open(site.settings)
+    const reach = { role: "setup", project: site.repo.path, settings: site.settings, write: [clone] } as const
+    const program = enclosure ? yield* enclosure.wrap(shell, reach) : shell
     yield* site.log(`$ ${command}`)
     const ending = yield* processes
-      .stream({ command: "/bin/sh", args: ["-c", command], cwd: path, env }, (line) =>
-        Effect.sync(() => void lines.push(line))
-      )
+      .stream(program, (line) => Effect.sync(() => void lines.push(line)))
       .pipe(
         Effect.map((code) => (code === 0 ? undefined : `exited with ${code}`)),
         Effect.timeoutOrElse({
@@ -103,8 +109,9 @@ export const makeWorktrees = Effect.gen(function* () {
       )
     const output = stripVTControlCharacters(lines.join("\n"))
     if (output !== "") yield* site.log(output)
-    if (ending !== undefined)
-      return yield* new SetupFailed({ message: `Setup (\`${command}\`) ${ending}:\n${excerpt(output)}` })
+    if (ending === undefined) return
+    const message = `Setup (\`${command}\`) ${ending}:\n${excerpt(output)}`
+    return yield* new SetupFailed({ message: enclosure ? hinted(message, HINTS.setup) : message })
   }, Effect.scoped)
 
   const manifestsDiffer = (site: Site, from: string, to: string): Effect.Effect<boolean, GitFailed> =>

@@ -40,9 +40,15 @@ export const prepareAgent = Effect.fnUntraced(function* (
   step: Step
 ): Effect.fn.Return<Plan, Refused, Backends> {
   const { settings } = plan
-  const backend = yield* (yield* Backends).choose(backendOf(settings, step.id), settings, plan.repo?.path)
-  for (const other of settings.fallback) yield* (yield* Backends).choose(other, settings, plan.repo?.path)
-  return settings.steps[step.id]?.backend === undefined ? { ...plan, settings: { ...settings, backend } } : plan
+  const backends = yield* Backends
+  const backend = yield* backends.choose(backendOf(settings, step.id), settings, plan.repo?.path)
+  for (const other of settings.fallback) yield* backends.choose(other, settings, plan.repo?.path)
+  const warnings = yield* Effect.forEach(
+    [backend, ...settings.fallback],
+    (name) => backends.warning?.(name, settings) ?? Effect.undefined
+  )
+  const noted = { ...plan, notes: [...new Set([...plan.notes, ...warnings.flatMap((each) => each ?? [])])] }
+  return settings.steps[step.id]?.backend === undefined ? { ...noted, settings: { ...settings, backend } } : noted
 })
 
 const consequence = (backend: string, { kind, message, resetsAt }: AgentFailed, now: number): StepError => {

@@ -47,6 +47,8 @@ export class Backends extends Context.Service<
   {
     /** Checks that the backend can start, and returns its name. With no name, picks the first one found. */
     choose(name: string | undefined, settings: RunSettings, project?: string): Effect.Effect<string, Refused>
+    /** What the user should know before a backend starts, such as that it cannot be confined. */
+    warning?(name: string, settings: RunSettings): Effect.Effect<string | undefined>
     /** Returns the agent's answer. Interruption ends the agent and everything that it started. */
     ask(
       request: AgentRequest,

@@ -6,6 +6,7 @@ import { join } from "node:path"
 import { describe, expect, it } from "vitest"
 import { mergeSettings } from "../../../src/domain/settings/settings.ts"
 import * as CliBackends from "../../../src/layers/agent/CliBackends.ts"
+import * as BubblewrapConfinement from "../../../src/layers/confinement/BubblewrapConfinement.ts"
 import * as FileSettings from "../../../src/layers/system/FileSettings.ts"
 import * as NodeProcesses from "../../../src/layers/system/NodeProcesses.ts"
 import { Backends } from "../../../src/services/agent/Backends.ts"
@@ -16,7 +17,11 @@ import { isAlive, scratch, writeFiles } from "../../support/scratch.ts"
 const ask = async (backend, script, { variables, envFile = "", timeouts, env, files, onProgress, ...request } = {}) => {
   const root = writeFiles(scratch(), { agent: `#!/bin/sh\n${script}\n`, "config/env": envFile, ...files })
   const environment = environmentIn(root, { [`RICK_${backend.toUpperCase()}_BIN`]: join(root, "agent"), ...variables })
-  const settings = mergeSettings(process.env.PATH, {}, { timeouts, backends: { mine: { command: ["./agent"], env } } })
+  const settings = mergeSettings(
+    process.env.PATH,
+    { sandbox: "host" },
+    { timeouts, backends: { mine: { command: ["./agent"], env } } }
+  )
   const progress = []
   const base = {
     backend,
@@ -31,6 +36,7 @@ const ask = async (backend, script, { variables, envFile = "", timeouts, env, fi
     settings
   }
   const layer = CliBackends.layer.pipe(
+    Layer.provide(BubblewrapConfinement.layer()),
     Layer.provide([NodeProcesses.layer(root), FileSettings.layer()]),
     Layer.provide([NodeServices.layer, Layer.succeed(Environment, environment)])
   )

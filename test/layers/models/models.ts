@@ -3,6 +3,7 @@ import * as NodeServices from "@effect/platform-node/NodeServices"
 import { Effect, Layer, ManagedRuntime } from "effect"
 import { onTestFinished } from "vitest"
 import * as CliBackends from "../../../src/layers/agent/CliBackends.ts"
+import * as BubblewrapConfinement from "../../../src/layers/confinement/BubblewrapConfinement.ts"
 import * as Models from "../../../src/layers/models/Models.ts"
 import * as FileSettings from "../../../src/layers/system/FileSettings.ts"
 import * as NodeProcesses from "../../../src/layers/system/NodeProcesses.ts"
@@ -18,6 +19,7 @@ export const modelsOf = async (choice, variables = FAKE_KEYS) => {
   const runtime = ManagedRuntime.make(
     Models.layer(choice).pipe(
       Layer.provide(CliBackends.layer),
+      Layer.provide(BubblewrapConfinement.layer()),
       Layer.provide([FileSettings.layer(), NodeProcesses.layer(root)]),
       Layer.provide([Layer.succeed(Environment, environmentIn(root, variables)), NodeServices.layer])
     )

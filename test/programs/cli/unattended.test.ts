@@ -66,8 +66,8 @@ it("keeps the machine awake while a step runs, and reports one that has gone qui
 })
 
 it("removes a workspace only when its work is kept, and a retry brings it back", async () => {
-  const script = `case $RICK_STEP in developer) echo changed > a.txt; echo Edited;; *) [ -e ~/works ] && ${PASS};; esac`
-  const { home, repo, rick, run } = setUp({}, script)
+  const script = `case $RICK_STEP in developer) echo changed > a.txt; echo Edited;; *) [ -e "$0.works" ] && ${PASS};; esac`
+  const { repo, rick, root, run } = setUp({}, script)
   const { workflow_id: id, workspace } = (await run("Fix a")).json()
   writeFileSync(join(workspace, "notes.txt"), "mine")
   writeFiles(repo, { ".git/info/exclude": "*.local" })
@@ -79,7 +79,7 @@ it("removes a workspace only when its work is kept, and a retry brings it back",
   expect([existsSync(workspace), git(repo, "worktree", "list").split("\n").length]).toEqual([false, 1])
   expect(git(repo, "log", "--all", "--format=%H", "--", "notes.txt")).not.toBe("")
 
-  writeFileSync(join(home, "works"), "")
+  writeFileSync(join(root, "agent.sh.works"), "")
   await rick("retry", id)
   expect(git(repo, "show", `${(await rick("wait", id, "--json")).json().commit}:notes.txt`)).toBe("mine")
   await until(() => !existsSync(workspace))

@@ -51,7 +51,6 @@ export const backendUser = async (names, { files, variables, settings } = {}) =>
       opencode: { env: ["npm_config_offline"] },
       standIn: { command: ["sh", "-c", `if [ $RICK_STEP = developer ]; then echo new > new.txt; else ${PASS}; fi`] }
     },
-    sandbox: "host",
     checks: { test: "true" },
     ...settings
   })
