@@ -29,6 +29,20 @@ const latestThatFit = <A>(items: ReadonlyArray<A>): Array<A> => {
     .toReversed()
 }
 
+const endOfLog = Effect.fnUntraced(function* (
+  store: EventStore["Service"],
+  id: string,
+  { attempt, id: step }: StepState
+): Effect.fn.Return<string, StoreFailed> {
+  let end: ReadonlyArray<string> = []
+  for (let cursor = 0; ;) {
+    const page = yield* store.texts(id, { step, attempt, kind: "log" }, { cursor, limit: LOG_LINES })
+    if (page.items.length === 0) return end.join("").toWellFormed()
+    end = [[...end, ...page.items.map(({ text }) => text)].join("\n").slice(-TEXT_BUDGET)]
+    cursor = page.cursor
+  }
+})
+
 /** The run as it stood at `version`, since it may have been retried by the time that a slow watcher reads this. */
 export const notification = Effect.fnUntraced(function* (
   store: EventStore["Service"],
@@ -52,13 +66,11 @@ export const notification = Effect.fnUntraced(function* (
       durationMs: BigInt(attempts.reduce((sum, each) => sum + each.duration_ms, 0))
     }
     if (!hasFailed(step)) return phase
-    const log = yield* store.texts(id, { step: step.id, attempt: step.attempt, kind: "log" }, { limit: LOG_LINES })
-    const stderr = log.items.map(({ text }) => text).join("\n")
     return {
       ...phase,
       error: step.summary ?? "",
       failureKind: step.verdict?.verdict === "fail" ? "verdict" : "error",
-      stderr: stderr.slice(-TEXT_BUDGET).toWellFormed()
+      stderr: yield* endOfLog(store, id, step)
     }
   })
 

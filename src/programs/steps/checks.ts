@@ -1,7 +1,6 @@
 /** Steps that run commands in the sandbox, on a clean copy of the tree: `quality-gate`, and any step with `run`. */
 import { Duration, Effect, Schema, Semaphore } from "effect"
 import { createHash } from "node:crypto"
-import { stripVTControlCharacters } from "node:util"
 import { redact } from "../../domain/capture/redact.ts"
 import { Refused } from "../../domain/errors.ts"
 import { errorLines, excerpt } from "../../domain/review/excerpt.ts"
@@ -18,11 +17,8 @@ import {
 } from "../../services/run/Handlers.ts"
 import { type Check, Sandbox } from "../../services/workspace/Sandbox.ts"
 import { Workspaces } from "../../services/workspace/Workspaces.ts"
+import { checkLog } from "./checkLog.ts"
 import { type Workplace, workplaceOf } from "./site.ts"
-
-/** Past this many characters a log keeps its start and its end. */
-const LOG_LIMIT = 8_000_000
-const LAST_LINES = 2000
 
 /** For `gate.serial`: checks that share something outside the sandbox, such as a database, take turns. */
 const turn = Semaphore.makeUnsafe(1)
@@ -32,26 +28,14 @@ const NOTHING_RAN = /^Ran 0 tests in /m
 
 const runCheck = Effect.fnUntraced(function* (context: StepContext, name: string, check: Check) {
   const sandbox = yield* Sandbox
-  const start: Array<string> = []
-  const end: Array<string> = []
-  let size = 0
-  const keep = (line: string): void => {
-    size += line.length + 1
-    if (size <= LOG_LIMIT) start.push(line)
-    else if (end.push(line.slice(-LAST_LINES)) > LAST_LINES) end.shift()
-  }
-  const text = (): string => stripVTControlCharacters([...start, ...(end.length > 0 ? ["[…]", ...end] : [])].join("\n"))
-
   yield* context.progress({ doing: `$ ${check.command}` })
   yield* context.log(`$ ${check.command}`)
   const limit = check.settings.timeouts.check
+  const printed = yield* checkLog(context.log)
   const code = yield* sandbox
-    .run(check, (line) => Effect.sync(() => keep(line)))
-    .pipe(
-      Effect.timeoutOrElse({ duration: limit, orElse: () => Effect.succeed(undefined) }),
-      Effect.ensuring(Effect.suspend(() => (size > 0 ? context.log(text()) : Effect.void)))
-    )
-  const output = text()
+    .run(check, printed.add)
+    .pipe(Effect.timeoutOrElse({ duration: limit, orElse: () => Effect.succeed(undefined) }))
+  const output = printed.text()
   if (code === 0 && !NOTHING_RAN.test(output)) return { name, output }
   if (output.startsWith("bwrap: "))
     return yield* new NeedsPerson({
@@ -68,7 +52,7 @@ const runCheck = Effect.fnUntraced(function* (context: StepContext, name: string
     description: `\`${check.command}\` ${ending}:\n${excerpt(redact(output))}`
   }
   return { name, output, finding }
-})
+}, Effect.scoped)
 
 type Named = ReadonlyArray<readonly [name: string, command: string]>
 
