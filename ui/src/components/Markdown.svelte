@@ -1,17 +1,13 @@
 <!-- Markdown from anyone. HTML in it stays text, images are not fetched, and only web and mail links are links. -->
 <script lang="ts">
   import type { Nodes } from "mdast"
-  import { fromMarkdown } from "mdast-util-from-markdown"
-  import { gfmFromMarkdown } from "mdast-util-gfm"
-  import { gfm } from "micromark-extension-gfm"
   import type { Snippet } from "svelte"
   import Link from "./Link.svelte"
+  import { markdownTree } from "./markdownTree.ts"
 
   /** `words` shows each stretch of plain text, to add links of Rick's own. */
   const { text, words }: { text: string; words?: Snippet<[string]> } = $props()
 
-  /** Parsing more than this would hold up the page. */
-  const LONGEST = 50_000
   const DEEPEST = 24
 
   const TAGS: Partial<Record<Nodes["type"], string>> = {
@@ -26,9 +22,7 @@
     tableCell: "td"
   }
 
-  const tree = $derived(
-    text.length > LONGEST ? null : fromMarkdown(text, { extensions: [gfm()], mdastExtensions: [gfmFromMarkdown()] })
-  )
+  const tree = $derived(markdownTree(text))
   const sourceOf = ({ position }: Nodes): string => text.slice(position?.start.offset, position?.end.offset)
 </script>
 
