@@ -12,6 +12,7 @@ import { IN_MEMORY } from "../layers/store/SqliteEventStore.ts"
 import { runTriggers } from "../programs/background/triggers/triggers.ts"
 import { callerIn, Exit, report } from "../programs/cli/root.ts"
 import type { ServerOptions } from "../programs/cli/server.ts"
+import { MAX_BODY_BYTES } from "../programs/http/routes.ts"
 import { serve } from "../programs/http/serve.ts"
 import { Environment } from "../services/system/Environment.ts"
 import { ServerFiles } from "../services/system/ServerFiles.ts"
@@ -25,7 +26,12 @@ const listen = ({
   onDemand
 }: ServerOptions): Layer.Layer<HttpServer.HttpServer, ServerUnavailable> => {
   const on = (each: number): ReturnType<typeof NodeHttpServer.make> =>
-    NodeHttpServer.make(createServer, { host, port: each, gracefulShutdownTimeout: "1 second" })
+    NodeHttpServer.make(createServer, {
+      host,
+      port: each,
+      gracefulShutdownTimeout: "1 second",
+      websocket: { maxPayload: MAX_BODY_BYTES }
+    })
   return Layer.effect(
     HttpServer.HttpServer,
     Effect.mapError(

@@ -17,7 +17,8 @@ import { REST, type RestRoute } from "./rest.ts"
 import { makeSessions } from "./sessions.ts"
 import { socket } from "./socket.ts"
 
-const MAX_BODY_BYTES = 8 * 1024 * 1024
+/** For a request, and for a message on the socket. */
+export const MAX_BODY_BYTES = 8 * 1024 * 1024
 
 export interface RouteOptions {
   readonly api: Operations
