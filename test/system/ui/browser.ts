@@ -10,7 +10,7 @@ import { readFileSync } from "node:fs"
 import { createRequire } from "node:module"
 import { join } from "node:path"
 import { chromium } from "playwright-core"
-import { afterAll, expect, onTestFinished } from "vitest"
+import { afterAll, expect, onTestFinished, vi } from "vitest"
 import { program } from "../support/programs.ts"
 
 const AXE = readFileSync(createRequire(import.meta.url).resolve("axe-core/axe.min.js"), "utf8")
@@ -43,7 +43,14 @@ export const newPage = async ({ allowed = undefined } = {}) => {
   return context.newPage()
 }
 
-export const linkFor = async (user) => (await user.rick(["ui", "--json"])).json().url
+/** For a test that restarts its server: other tests' servers compete for the default ports. */
+export const serve = async (user, address = ":0") => {
+  const { child, output } = user.start(["serve", "--addr", address, "--grpc-addr", ":0", "--json"])
+  await vi.waitUntil(() => output.stdout.includes("\n") || child.exitCode !== null, 90_000)
+  expect(child.exitCode, output.stdout + output.stderr).toBeNull()
+}
+
+const linkFor = async (user) => (await user.rick(["ui", "--json"])).json().url
 
 export const open = async (user, path = "/", options = {}) => {
   const [page, link] = await Promise.all([newPage(options), linkFor(user)])

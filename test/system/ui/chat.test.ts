@@ -3,7 +3,7 @@ import { replying } from "../../support/chat.ts"
 import { setUp } from "../../support/cliUser.ts"
 import { FAKE_KEYS, fakeProvider } from "../../support/fakeProviders.ts"
 import { PASS } from "../../support/user.ts"
-import { expectAccessible, gone, open, photograph, shown } from "./browser.ts"
+import { expectAccessible, gone, open, photograph, serve, shown } from "./browser.ts"
 
 const MARKUP = `<img src=x onerror="alert(1)">`
 
@@ -60,6 +60,7 @@ it("shows each call, asks before a change, and keeps markup as text", async () =
 it("completes and runs slash commands with no model", async () => {
   const user = setUp(undefined, { GOOGLE_API_KEY: FAKE_KEYS.GOOGLE_API_KEY })
   user.configure({})
+  await serve(user)
   await user.rick(["init", "--memory-only"])
   const page = await open(user, "/chat", { allowed: /ERR_CONNECTION|ERR_EMPTY_RESPONSE|WebSocket/ })
   await shown(page.getByText("GOOGLE_API_KEY is set but not used"))
@@ -91,7 +92,7 @@ it("completes and runs slash commands with no model", async () => {
   await shown(card(page, "rick_run_workflow: Needs your approval"))
   await page.getByLabel("Message").fill("/help")
   await user.rick(["stop"])
-  user.start(["serve", "--addr", new URL(page.url()).host])
+  await serve(user, new URL(page.url()).host)
   await shown(page.getByText("The server stopped during this turn"))
   expect(await page.getByRole("group", { name: /^rick_.*: Stopped/ }).count()).toBe(2)
   await page.getByRole("button", { name: "Send" }).click()

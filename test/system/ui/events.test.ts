@@ -7,7 +7,7 @@ import { mergeSettings } from "../../../src/domain/settings/settings.ts"
 import * as SqliteEventStore from "../../../src/layers/store/SqliteEventStore.ts"
 import { EventStore } from "../../../src/services/run/EventStore.ts"
 import { setUp } from "../../support/cliUser.ts"
-import { expectAccessible, gone, open, photograph, shown } from "./browser.ts"
+import { expectAccessible, gone, open, photograph, serve, shown } from "./browser.ts"
 
 const MARKUP = `<img src=x onerror="alert(1)"><script>alert(2)</script>`
 
@@ -18,6 +18,7 @@ it("follows every run's events through filters and a restart, with payloads as t
   const user = setUp()
   const run = async (prompt) => (await user.rick(["run", prompt, "--dag", "develop-only", "--json"])).json().workflow_id
   const eventsOf = async (id) => (await user.rick(["events", id, "--json"])).stdout.match(/"schema_version"/g).length
+  await serve(user)
   const page = await open(user, "/events", { allowed: /ERR_CONNECTION|ERR_INTERNET_DISCONNECTED|WebSocket/ })
   await shown(page.getByText("No events yet"))
 
@@ -31,12 +32,11 @@ it("follows every run's events through filters and a restart, with payloads as t
   expect(await details.getByRole("link").getAttribute("href")).toBe(`/runs/${first}`)
 
   // The second run is over before the page is back.
-  const { port } = new URL(user.server().url)
+  const { host } = new URL(user.server().url)
   await user.rick(["stop"])
   await shown(page.getByText("Disconnected"))
   await page.context().setOffline(true)
-  const server = user.start(["serve", "--addr", `127.0.0.1:${port}`])
-  await expect.poll(() => server.output.stdout, { timeout: 20_000 }).toContain(port)
+  await serve(user, host)
   const second = await run("Tidy the cart")
   await page.context().setOffline(false)
   await shown(page.getByRole("button", { name: "Show 1 new event" }))

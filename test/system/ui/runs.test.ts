@@ -6,7 +6,7 @@ import { expect, it, onTestFinished } from "vitest"
 import { DEVELOP, setUp } from "../../support/cliUser.ts"
 import { git, writeFiles } from "../../support/scratch.ts"
 import { PASS } from "../../support/user.ts"
-import { expectAccessible, gone, open, photograph, shown } from "./browser.ts"
+import { expectAccessible, gone, open, photograph, serve, shown } from "./browser.ts"
 
 const MARKUP = `<img src=x onerror=alert(1)><script>alert(2)</script>`
 const waitFor = (file) => `while [ ! -e "$HOME/${file}" ]; do sleep 0.05; done`
@@ -136,9 +136,19 @@ it("puts a plan that needs approval first, and steers the run to its commit", as
   await statusIs(page, "Failed")
 })
 
-it("goes on after a restart of the server in seven tabs, missing nothing and repeating nothing", async () => {
-  const user = setUp(`if [ $RICK_STEP = developer ] && [ ! -e "$HOME/restarted" ]; then echo before >&2; sleep 600; fi
-    echo "after $RICK_STEP" >&2; ${DEVELOP}`)
+it("goes on after a restart of the server in seven tabs, missing and repeating nothing, and replays a dead letter", async () => {
+  let status = 500
+  const hook = createServer((_, response) => response.writeHead(status).end()).listen(0, "127.0.0.1")
+  await once(hook, "listening")
+  onTestFinished(() => hook.close())
+  const user = setUp()
+  user.configure({
+    ...user.agent(`if [ $RICK_STEP = developer ] && [ ! -e "$HOME/restarted" ]; then echo before >&2; sleep 600; fi
+      echo "after $RICK_STEP" >&2; ${DEVELOP}`),
+    sandbox: "host",
+    notify: [`http://127.0.0.1:${hook.address().port}/`]
+  })
+  await serve(user)
   const id = (await user.rick(["run", "--dag=develop-only", "--detach", "--json", "Carry on"])).json().workflow_id
   const page = await open(user, `/runs/${id}/output?step=developer`, { allowed: /ERR_CONNECTION|WebSocket/ })
   const output = page.getByRole("region", { name: "Output" })
@@ -151,7 +161,7 @@ it("goes on after a restart of the server in seven tabs, missing nothing and rep
   await shown(page.getByText("Disconnected"))
   await photograph(page, "disconnected")
   writeFileSync(join(user.home, "restarted"), "")
-  user.start(["serve", "--addr", new URL(url).host])
+  await serve(user, new URL(url).host)
 
   await statusIs(page, "Completed")
   await gone(page.getByText("Disconnected"))
@@ -164,16 +174,9 @@ it("goes on after a restart of the server in seven tabs, missing nothing and rep
     "completed"
   ])
   for (const each of tabs) await shown(each.getByText("Finished 1"))
-})
+  await Promise.all(tabs.map((each) => each.close()))
 
-it("replays a dead letter", async () => {
-  let status = 500
-  const hook = createServer((_, response) => response.writeHead(status).end()).listen(0, "127.0.0.1")
-  await once(hook, "listening")
-  onTestFinished(() => hook.close())
-  const user = setUp()
-  user.configure({ ...user.agent(DEVELOP), notify: [`http://127.0.0.1:${hook.address().port}/`] })
-  const [page] = await Promise.all([open(user), user.rick(["run", "--dag=develop-only", "Tell me"])])
+  await tab(page, "Dashboard")
   await page.getByRole("link", { name: "Dead letters 1" }).click()
   await shown(page.getByText("answered 500"))
   await photograph(page, "dead-letters")

@@ -4,11 +4,15 @@ import { gzipSync } from "node:zlib"
 import { expect, it } from "vitest"
 import { writeFiles } from "../../support/scratch.ts"
 import { newUser } from "../../support/user.ts"
-import { expectAccessible, linkFor, newPage, photograph, shown } from "./browser.ts"
+import { expectAccessible, newPage, photograph, serve, shown } from "./browser.ts"
 
-it("signs in once per link, with a cookie that is no use alone, until the token changes", async () => {
+it("opens a link that signs in once, with a cookie that is no use alone, until the token changes", async () => {
   const user = newUser()
-  const link = await linkFor(user)
+  const opened = join(user.root, "opened")
+  const recorder = `#!/bin/sh\necho "\${0##*/} $*" >> ${opened}\n`
+  const PATH = writeFiles(join(user.root, "bin"), { "xdg-open": recorder, chromium: recorder })
+  await serve(user)
+  const link = (await user.rick(["ui", "--print"])).stdout.trim()
   const { url } = user.server()
   const page = await newPage({ allowed: /ERR_CONNECTION|WebSocket/ })
   const scripts = []
@@ -39,6 +43,22 @@ it("signs in once per link, with a cookie that is no use alone, until the token 
   expect(await ask({ ...withCookie, ...withKey })).toBe(426)
   expect((await fetch(`${url}/ui/link`, { method: "POST", body: "{}", headers: withCookie })).status).toBe(401)
 
+  const closing = ({ key }) =>
+    new Promise((resolve) => {
+      const socket = new WebSocket(`ws://${location.host}/ui/socket`, ["rick", key])
+      socket.addEventListener("open", () => socket.send(JSON.stringify({ _tag: "Ping" }).padEnd(9_000_000)))
+      socket.addEventListener("message", () => resolve("answered"))
+      socket.addEventListener("close", () => resolve("closed"))
+    })
+  expect(await page.evaluate(closing, JSON.parse(stored)), "an oversized message").toBe("closed")
+
+  await user.rick(["ui"], { env: { PATH } })
+  await user.rick(["ui", "--app"], { env: { PATH } })
+  expect(readFileSync(opened, "utf8").replaceAll(/code=\w+/g, "code")).toBe(
+    `xdg-open ${url}/#code\nchromium --app=${url}/#code\n`
+  )
+  expect((await user.rick(["ui"], { env: { PATH: user.home } })).stdout).toMatch(/No browser.*\nhttp.*#code=/)
+
   const second = await newPage({ allowed: /401/ })
   await second.goto(link)
   await shown(second.getByText("This link has been used or has expired"))
@@ -47,22 +67,7 @@ it("signs in once per link, with a cookie that is no use alone, until the token 
 
   await user.rick(["stop"])
   rmSync(join(user.env.RICK_HOME, "token"))
-  user.start(["serve", "--addr", new URL(url).host])
+  await serve(user, new URL(url).host)
   await shown(page.getByText("You are signed out"))
   await shown(page.getByText("rick ui"))
-})
-
-it("opens the link in the user's browser, or in a window of its own", async () => {
-  const user = newUser()
-  const opened = join(user.root, "opened")
-  const recorder = `#!/bin/sh\necho "\${0##*/} $*" >> ${opened}\n`
-  const PATH = writeFiles(join(user.root, "bin"), { "xdg-open": recorder, chromium: recorder })
-  await user.rick(["ui", "--print"])
-  await user.rick(["ui"], { env: { PATH } })
-  await user.rick(["ui", "--app"], { env: { PATH } })
-  const { url } = user.server()
-  expect(readFileSync(opened, "utf8").replaceAll(/code=\w+/g, "code")).toBe(
-    `xdg-open ${url}/#code\nchromium --app=${url}/#code\n`
-  )
-  expect((await user.rick(["ui"], { env: { PATH: user.home } })).stdout).toMatch(/No browser.*\nhttp.*#code=/)
 })
