@@ -144,6 +144,73 @@ echo Done`,
   expect(existsSync(join(user.repo, ".git/hooks/pre-commit"))).toBe(false)
 })
 
+/** Makes the current directory a repository in which git runs a command whenever it reads `file`. */
+const plantRepository = (marker) => `git init -q . && echo one > file && echo 'file filter=own' > .gitattributes &&
+git add . && git -c user.name=developer -c user.email=developer@example.invalid commit -qm Planted &&
+git config filter.own.clean 'touch ${marker}; cat' && echo two > file`
+
+it("runs nothing that a job's agent put in the config of a new repository", async () => {
+  const user = gateUser()
+  user.commit({ "src/old.txt": "" })
+  const marker = join(user.home, "ran-outside")
+  user.configure(user.agent(`test -e .git || { ${plantRepository(marker)}; }; echo Done`))
+  const { call, client } = await mcpClient(stdio(user, [], user.repo))
+
+  for (const prompt of ["Edit", "Edit again"]) {
+    const { job_id } = await call("rick_run", { prompt, work_dir: join(user.repo, "src") })
+    expect((await user.rick(["wait", job_id])).code).toBe(0)
+  }
+  await client.close()
+
+  expect(readFileSync(join(user.repo, "src/file"), "utf8")).toBe("two\n")
+  expect(existsSync(marker)).toBe(false)
+})
+
+it("fails a job that was denied a tool only if it changed nothing", async () => {
+  const user = gateUser()
+  user.commit({ "old.txt": "old" })
+  const permission_denials = [{ tool_name: "Bash", tool_input: { command: "curl x" } }]
+  const answer = JSON.stringify({ type: "result", is_error: false, result: "Done", permission_denials })
+  writeFiles(user.home, { "bin/claude": `#!/bin/sh\ngrep -q REWRITE && echo new > old.txt\necho '${answer}'` })
+  user.env.RICK_CLAUDE_BIN = join(user.home, "bin/claude")
+  user.configure({ backend: "claude" })
+  const { call, client } = await mcpClient(stdio(user, [], user.repo))
+  const codeOf = async (prompt) =>
+    (await user.rick(["wait", (await call("rick_run", { prompt, work_dir: user.repo })).job_id])).code
+
+  expect([await codeOf("REWRITE"), await codeOf("Look")]).toEqual([0, 1])
+  await client.close()
+})
+
+it("runs nothing that the developer put in the config of a nested repository", async () => {
+  const user = gateUser()
+  user.commit({})
+  const marker = join(user.home, "ran-outside")
+
+  const run = await user.run({
+    edit: `mkdir inner && cd inner && ${plantRepository(marker)}`,
+    checks: { test: "true" }
+  })
+
+  expect(run.stdout).toContain("inner/")
+  expect(existsSync(marker)).toBe(false)
+})
+
+it("follows no link of the developer's when it puts the `copy` files in place", async () => {
+  const user = gateUser()
+  user.commit({ "config/.env": "copied" })
+  writeFiles(user.home, { "elsewhere/.env": "own" })
+
+  const { stdout } = await user.run({
+    edit: `rm -r config && ln -s ${user.home}/elsewhere config`,
+    copy: ["config/.env"],
+    checks: { test: "true" }
+  })
+
+  expect(readFileSync(join(user.home, "elsewhere/.env"), "utf8")).toBe("own")
+  expect(stdout).toContain("leads out of the checkout")
+})
+
 it("keeps a CLI's refreshed login and conversations, and nothing that the user's own sessions would run", async () => {
   const user = gateUser()
   user.commit({})

@@ -12,6 +12,7 @@ import { Processes } from "../../services/system/Processes.ts"
 import { Confinement } from "../../services/workspace/Confinement.ts"
 import { Git, type GitFailed } from "../../services/workspace/Git.ts"
 import { SetupFailed, type Site } from "../../services/workspace/Workspaces.ts"
+import { isWithin } from "../sandbox/policy.ts"
 import { keyedLock } from "../system/keyedLock.ts"
 
 export const splitPaths = (output: string): ReadonlyArray<string> => output.split("\0").filter(Boolean)
@@ -77,7 +78,15 @@ export const makeWorktrees = Effect.gen(function* () {
     })
 
   const copyFiles = Effect.fnUntraced(function* (site: Site, path: string) {
+    const root = yield* fs.realPath(path)
     for (const name of site.settings.copy) {
+      // The tree under work may have put a link on the way, and this runs unconfined.
+      let above = dirname(join(path, name))
+      while (!(yield* fs.exists(above))) above = dirname(above)
+      if (!isWithin(yield* fs.realPath(above), root))
+        return yield* new SetupFailed({
+          message: `Cannot copy ${name}: a link on the way to it leads out of the checkout. Make that a directory.`
+        })
       yield* fs.makeDirectory(dirname(join(path, name)), { recursive: true })
       yield* fs.remove(join(path, name), { recursive: true, force: true })
       yield* fs.copy(yield* fs.realPath(join(site.repo.path, name)), join(path, name))
