@@ -148,6 +148,7 @@ export const storeContract = (newStore) => {
     const first = await store.events(undefined, { limit: 1, types })
     const rest = await store.events(undefined, { limit: 9, types, cursor: first.cursor, own: true })
     expect([first.items, rest.items]).toEqual(stories.map(({ events }) => events.slice(-1)))
+    expect((await store.events(undefined, { limit: 9, types: [] })).items).toEqual([])
     expect(await store.lastPosition()).toBe(rest.cursor)
     expect(await store.stream("b", 3)).toEqual(stories[1].events.slice(3))
   })

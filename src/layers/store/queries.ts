@@ -61,6 +61,10 @@ export const makeQueries = (
   const equalTo = (columns: Record<string, string | number | Fragment | undefined>): Array<Fragment> =>
     Object.entries(columns).flatMap(([column, value]) => (value === undefined ? [] : [sql`${sql(column)} = ${value}`]))
 
+  // PostgreSQL has no empty list.
+  const isOneOf = (types: ReadonlyArray<string>): Fragment =>
+    types.length === 0 ? sql`1 = 0` : sql`${sql.literal(dialect.eventType)} IN ${sql.in(types)}`
+
   return {
     ...outcomeQueries(database, explain),
 
@@ -73,7 +77,7 @@ export const makeQueries = (
       const conditions = [
         sql`position > ${cursor} AND position <= ${until}`,
         ...equalTo({ stream: run === undefined ? undefined : numberOf(run) }),
-        ...(types ? [sql`${sql.literal(dialect.eventType)} IN ${sql.in(types)}`] : []),
+        ...(types ? [isOneOf(types)] : []),
         ...(text ? [dialect.eventHolds(JSON.stringify(text).slice(1, -1))] : []),
         ...(own ? [dialect.isOwnEvent] : [])
       ]
