@@ -7,8 +7,11 @@ const fields = { message: Schema.String }
 /** Bad input, or a command that the run's state does not allow. Nothing was changed. */
 export class Refused extends Schema.TaggedError<Refused>()("Refused", fields) {}
 
-/** Checks cannot be confined on this machine. */
-export class SandboxUnavailable extends Schema.TaggedError<SandboxUnavailable>()("SandboxUnavailable", fields) {}
+/** Checks cannot be confined on this machine. `isDefault` means that the user chose no sandbox of their own. */
+export class SandboxUnavailable extends Schema.TaggedError<SandboxUnavailable>()("SandboxUnavailable", {
+  ...fields,
+  isDefault: Schema.optional(Schema.Boolean)
+}) {}
 
 /** The event store could not be read or written. Nothing was acknowledged. */
 export class StoreFailed extends Schema.TaggedError<StoreFailed>()("StoreFailed", fields) {}

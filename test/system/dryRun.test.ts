@@ -32,6 +32,7 @@ it("shows what a run would do, and does none of it", async () => {
   expect(stdout).toContain("developer > (reviewer, qa) > quality-gate > committer > publisher")
   expect(stdout).toMatch(/reviewer +script +careful/)
   expect(stdout).toMatch(/Setup +touch installed\nCheck test +make test/)
+  expect(stdout).toMatch(/Checks run +unconfined \(sandbox: host\)/)
   expect(stdout).toContain("pushes a new branch to origin")
   expect(stdout).toMatch(/The prompt for qa[^]*Add a basket[^]*<what developer hands on>[^]*<the diff>/)
 

@@ -113,6 +113,19 @@ it("lets Node run under a memory limit in bubblewrap", async () => {
   expect(lines).toEqual(["3"])
 })
 
+it("gives a container no directory that holds Rick's settings", async () => {
+  const user = gateUser()
+  const lines = []
+  writeFiles(user.root, { "config/env": "made-up" })
+  const settings = { ...SANDBOXES.container(user), gate: { read: [user.root] } }
+  const check = runCheck(user, settings, `cat ${user.root}/config/env`, (line) => lines.push(line))
+
+  const { message } = await Effect.runPromise(Effect.flip(check))
+
+  expect(message).toContain(`cannot be granted ${user.root} without`)
+  expect(lines).toEqual([])
+})
+
 it("has no result when the virtual machine dies under a check", async () => {
   const user = gateUser()
   const killQemu = () => {

@@ -72,6 +72,17 @@ describe("when no sandbox works", () => {
     expect(user.config()).toMatch(/^# My settings\n.*^sandbox: host$/ms)
   })
 
+  it("does not ask someone who chose a container", async () => {
+    const user = atTerminal("true")
+    writeFiles(user.home, { ".config/rick/config.yaml": `${user.config()}sandbox: container\n` })
+
+    user.startRun()
+
+    await user.sees("exit 2")
+    expect(user.screen()).toContain("no image is set")
+    expect(user.screen()).not.toContain(OFFER)
+  })
+
   it("does not ask again after a no", async () => {
     const { before, user } = await offered()
 

@@ -5,6 +5,7 @@ import { RickError } from "../errors.ts"
 import { StartRequest } from "../run/plan.ts"
 import { Destination } from "../tracker/subject.ts"
 import { Workflow } from "../workflow/definition.ts"
+import { SandboxChoice } from "../settings/sandbox.ts"
 
 const Text = Schema.NullOr(Schema.String)
 const Words = Schema.Array(Schema.String)
@@ -18,7 +19,7 @@ export const Preview = Schema.Struct({
   setup: Text,
   /** What the `quality-gate` and `run` steps run, by name. */
   checks: Schema.Record(Schema.String, Schema.String),
-  sandbox: Schema.String,
+  sandbox: SandboxChoice,
   /** Null when nothing is pushed. */
   publish: Schema.NullOr(Destination),
   fallback: Words,

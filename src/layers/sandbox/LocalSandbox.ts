@@ -36,8 +36,6 @@ const native = (driver: Driver): Runner => ({
   fix: (reason) => driver.fix(reason)
 })
 
-const refusal = (reason: string): SandboxUnavailable => new SandboxUnavailable({ message: `Cannot start: ${reason}` })
-
 const make = Effect.fnUntraced(function* (driver: Driver) {
   const services = yield* Effect.context<RunnerServices>()
   const processes = yield* Processes
@@ -92,6 +90,8 @@ const make = Effect.fnUntraced(function* (driver: Driver) {
   const probe = (runSettings: RunSettings): Effect.Effect<void, SandboxUnavailable> => {
     const { gate, sandbox } = runSettings
     if (sandbox === "host") return Effect.void
+    const refusal = (reason: string): SandboxUnavailable =>
+      new SandboxUnavailable({ message: `Cannot start: ${reason}`, isDefault: sandbox === "auto" })
     if (sandbox !== "auto" && gate.ports.length > 0)
       return refusal(
         `\`sandbox: ${sandbox}\` cannot grant \`gate.ports\`. Remove them and start that server inside the check, or set \`sandbox: auto\`.`

@@ -7,7 +7,7 @@ import { DEFAULT_MEMORY } from "../../domain/settings/sandbox.ts"
 import { BASIC, matching, named, type Variables } from "../../domain/settings/variables.ts"
 import { Environment } from "../../services/system/Environment.ts"
 import { Processes, type Program } from "../../services/system/Processes.ts"
-import type { Policy } from "./policy.ts"
+import { isWithin, type Policy } from "./policy.ts"
 import { located, policyOf, type Runner } from "./runner.ts"
 
 /** How a client finds its engine and its images. */
@@ -65,6 +65,14 @@ const mounts = ({ readable, writable }: Policy, cwd: string): ReadonlyArray<stri
   })
 }
 
+/** A container gets a granted directory whole, so nothing that is hidden may lie inside one. */
+const exposure = ({ hidden, readable, writable }: Policy): string | undefined =>
+  [...readable, ...writable].flatMap((path) =>
+    hidden
+      .filter((place) => place !== path && isWithin(place, path))
+      .map((place) => `A container cannot be granted ${path} without ${place}, which is private`)
+  )[0]
+
 /** The options under which the files that a check writes belong to the user. */
 const asUser = Effect.fnUntraced(function* (engine: string) {
   const user = `--user=${process.getuid?.()}:${process.getgid?.()}`
@@ -85,6 +93,8 @@ export const container: Runner = {
     const fs = yield* FileSystem.FileSystem
     // Programs come from the image. Package caches are still shown, because setup has filled them.
     const policy = yield* policyOf({ ...check, settings: { ...check.settings, path: "" } }, environment)
+    const exposed = exposure(policy)
+    if (exposed) return yield* Effect.fail({ message: `${exposed}. Narrow \`gate.read\` and \`gate.write\`.` })
     const variables = named(program.env, ["CI", "NO_COLOR", ...gate.env])
     const memory = `${gate.memory ?? DEFAULT_MEMORY}m`
     const name = `rick-${process.pid}-${randomUUID()}`
@@ -117,7 +127,9 @@ export const container: Runner = {
       ? "Name one that has the project's tools, as in `container: { image: node:24 }`"
       : /not installed/.test(reason)
         ? "Install Podman (`sudo apt-get install podman`) or Docker, and check `container.engine`"
-        : /image not known|no such image/i.test(reason)
-          ? "Rick never pulls an image: get it with `podman pull` or `docker pull`, or build it"
-          : "Check that the engine is running, and that `podman run IMAGE sh -c true`, or the same with `docker`, works for you"
+        : /cannot be granted/.test(reason)
+          ? "Grant only the directories inside it that checks need"
+          : /image not known|no such image/i.test(reason)
+            ? "Rick never pulls an image: get it with `podman pull` or `docker pull`, or build it"
+            : "Check that the engine is running, and that `podman run IMAGE sh -c true`, or the same with `docker`, works for you"
 }

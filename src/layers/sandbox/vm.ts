@@ -8,7 +8,7 @@ import { dirname, join } from "node:path"
 import { DEFAULT_MEMORY } from "../../domain/settings/sandbox.ts"
 import { Environment } from "../../services/system/Environment.ts"
 import { Processes } from "../../services/system/Processes.ts"
-import { bubblewrap, mounts } from "./bubblewrap.ts"
+import { bubblewrap, ISOLATION, mounts, SYSTEM } from "./bubblewrap.ts"
 import { ENDING, initramfs, launcher, LAUNCHER } from "./guest.ts"
 import { located, policyOf, type Runner } from "./runner.ts"
 
@@ -62,14 +62,14 @@ export const vm: Runner = {
     // Git runs in this worktree afterwards, outside the sandbox, so a check must not be able to point it elsewhere.
     const gitFile = join(program.cwd, ".git")
     const args = [
-      ...["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", ...mounts({ ...policy, writable: [] })],
+      ...[...SYSTEM, ...mounts({ ...policy, writable: [] })],
       ...(kvm ? ["--dev-bind", "/dev/kvm", "/dev/kvm"] : []),
       ...["--bind", scratch, OWN, "--ro-bind", kernel, `${OWN}/kernel`, "--ro-bind", "/", SHARED],
       ...mounts({ ...policy, hidden: [...policy.hidden, "/proc", "/sys", dirname(LAUNCHER)] }, SHARED),
       ...["--ro-bind-try", gitFile, SHARED + gitFile],
       // The launcher holds the values of `gate.env`, so it goes from stdin to memory and never to a disk.
       ...["--file", "0", SHARED + LAUNCHER],
-      ...["--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--new-session", "--"],
+      ...[...ISOLATION, "--"],
       // QEMU opens its output by name, which works for a pipe but not for the socket that Node gives it.
       ...["/bin/sh", "-c", '"$@" < /dev/null | cat', "sh", qemu, ...machine(kvm, gate.memory ?? DEFAULT_MEMORY)]
     ]

@@ -4,6 +4,13 @@ import { shortId } from "../../domain/text.ts"
 import { harmless, table } from "./format.ts"
 import { draw } from "./workflows.ts"
 
+const PLACES = {
+  auto: "in the operating system's sandbox",
+  container: "in a container",
+  vm: "in a virtual machine",
+  host: "unconfined"
+}
+
 const destination = ({ publish }: Preview): string => {
   if (publish === null) return "nothing is pushed"
   const push = `pushes ${publish.branch ?? "a new branch"} to ${publish.remote}`
@@ -20,7 +27,7 @@ const facts = (preview: Preview): string => {
     ...(repo === null || base === null ? [] : [["Repository", `${repo} at ${shortId(base)}`]]),
     ["Setup", setup ?? "none"],
     ...(commands.length === 0 ? [["Checks", "none"]] : commands),
-    ...(commands.length === 0 ? [] : [["Checks run", sandbox === "host" ? "unconfined" : "in the sandbox"]]),
+    ...(commands.length === 0 ? [] : [["Checks run", `${PLACES[sandbox]} (sandbox: ${sandbox})`]]),
     ...(fallback.length === 0 ? [] : [["Fallback", fallback.join(", ")]]),
     ["Publishing", destination(preview)]
   ])

@@ -22,7 +22,7 @@ const offerHost = Effect.fnUntraced(
     const stdio = yield* Stdio.Stdio
     const offered = join(home, "host-offered")
     const canAsk = (yield* stdio.stdinIsTerminal) && (yield* stdio.stdoutIsTerminal) && !(yield* root).json
-    if (!canAsk || (yield* fs.exists(offered))) return yield* error
+    if (!error.isDefault || !canAsk || (yield* fs.exists(offered))) return yield* error
 
     const file = join(configDir, "config.yaml")
     yield* Console.error(error.message)
