@@ -10,10 +10,10 @@ import { logging } from "./logging.ts"
 import { startMemory } from "./memory.ts"
 
 RpcServer.layer(MemoryRpcs, { disableTracing: true, disableFatalDefects: true }).pipe(
-  Layer.provide([
-    MemoryRpcs.toLayer(startMemory()),
-    Layer.provide(RpcServer.layerProtocolWorkerRunner, NodeWorkerRunner.layer)
-  ]),
+  // Asked to close, the protocol interrupts the fiber that built it. Built beside another layer, that would not be this one.
+  Layer.provide(RpcServer.layerProtocolWorkerRunner),
+  Layer.provide(NodeWorkerRunner.layer),
+  Layer.provide(MemoryRpcs.toLayer(startMemory())),
   Layer.provide(logging("SIMPLE_RICK_LOG_LEVEL")),
   Layer.provide(Layer.succeed(Environment, workerData)),
   Layer.launch,
