@@ -1,4 +1,14 @@
 import { defineConfig } from "vitest/config"
+import { BaseSequencer } from "vitest/node"
+
+const LONG = /\/(crash|backends|toolchains|package|clusterFaults|commands|tools|unattended)\.test/
+
+/** A long file that starts last leaves the other workers idle. */
+class LongFirst extends BaseSequencer {
+  async sort(files) {
+    return (await super.sort(files)).toSorted((a, b) => LONG.test(b.moduleId) - LONG.test(a.moduleId))
+  }
+}
 
 export default defineConfig({
   test: {
@@ -14,6 +24,7 @@ export default defineConfig({
       },
       { test: { name: "system", include: ["test/system/**/*.test.ts"], testTimeout: 240_000, hookTimeout: 240_000 } }
     ],
-    maxWorkers: 2
+    maxWorkers: 3,
+    sequence: { sequencer: LongFirst }
   }
 })

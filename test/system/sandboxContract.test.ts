@@ -26,8 +26,9 @@ const listener = async () => {
   return Object.assign(seen, { port: server.address().port })
 }
 
-const expectNothingLeft = (user, name) => {
-  expect([name, `${user.root}/`].flatMap(processesWith)).toEqual([])
+const expectNothingLeft = async (user, name) => {
+  // Podman's own clean-up process, which quotes the check's directory, ends a moment after the container.
+  await vi.waitFor(() => expect([name, `${user.root}/`].flatMap(processesWith)).toEqual([]), 20_000)
   if (user.env.CONTAINERS_CONF) expect(podman(user, "ps", "--all", "--quiet")).toBe("")
 }
 
@@ -71,7 +72,7 @@ ${lingerer(name)}`
     expect(readFileSync(join(home, "reports/report"), "utf8")).toBe(`${AWKWARD} alone`)
     expect(statSync(join(home, "reports/report")).uid).toBe(process.getuid())
     await user.rick(["stop"])
-    expectNothingLeft(user, name)
+    await expectNothingLeft(user, name)
   })
 
   it("gives a failing check's output and exit code, even one that an engine uses for itself", async () => {
@@ -99,13 +100,13 @@ ${lingerer(name)}`
     )
 
     expect(first).toBe("started")
-    expectNothingLeft(user, name)
+    await expectNothingLeft(user, name)
   })
 })
 
 it("lets Node run under a memory limit in bubblewrap", async () => {
   const user = gateUser()
-  const settings = { gate: { memory: 1024, read: [process.execPath] } }
+  const settings = { gate: { memory: 1024, read: [join(process.execPath, "../..")] } }
   const lines = []
 
   await Effect.runPromise(runCheck(user, settings, `${process.execPath} -p 1+2`, (line) => lines.push(line)))
