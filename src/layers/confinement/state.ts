@@ -20,26 +20,39 @@ const make = (path: string): void => {
   if (!path.endsWith("/")) writeFileSync(path, path.endsWith(".json") ? "{}\n" : "", { mode: 0o600 })
 }
 
-/** Nothing can be mounted on a link or on a missing file, so a change to one is undone when the scope closes. */
+/** How each watched path was before any of the agents that are now running began. */
+const baselines = new Map<string, { readonly before: ReturnType<typeof entryAt>; agents: number }>()
+
+/** Nothing can be mounted on a link or on a missing file, so a change to one is undone whenever an agent starts or ends. */
 const watch = Effect.fnUntraced(function* (path: string) {
-  const before = entryAt(path)
+  const baseline = baselines.get(path) ?? { before: entryAt(path), agents: 0 }
+  const { before } = baseline
   if (before === "own") return
-  const aside = `${path}.set-aside-${randomUUID().slice(0, 8)}`
   const undo = Effect.try(() => {
+    const aside = `${path}.set-aside-${randomUUID().slice(0, 8)}`
     const now = entryAt(path)
-    if (JSON.stringify(now) === JSON.stringify(before)) return false
+    if (JSON.stringify(now) === JSON.stringify(before)) return undefined
     if (now !== "none") renameSync(path, aside)
     if (before !== "none") symlinkSync(before.link, path)
-    return now !== "none"
-  })
-  yield* Effect.addFinalizer(() =>
-    undo.pipe(
-      Effect.flatMap((moved) =>
-        moved ? Effect.logWarning(`${path} changed while an agent ran, and is now ${aside}`) : Effect.void
-      ),
-      Effect.catch(({ cause }) => Effect.logWarning(`Cannot restore ${path}`, cause))
-    )
+    return now === "none" ? undefined : aside
+  }).pipe(
+    Effect.flatMap((aside) =>
+      aside ? Effect.logWarning(`${path} changed while an agent ran, and is now ${aside}`) : Effect.void
+    ),
+    Effect.catch(({ cause }) => Effect.logWarning(`Cannot restore ${path}`, cause))
   )
+  yield* Effect.acquireRelease(
+    Effect.sync(() => {
+      baseline.agents++
+      baselines.set(path, baseline)
+    }),
+    () =>
+      Effect.andThen(
+        undo,
+        Effect.sync(() => --baseline.agents === 0 && baselines.delete(path))
+      )
+  )
+  yield* undo
 })
 
 export const stateRules = Effect.fnUntraced(function* ({
