@@ -1,7 +1,7 @@
 import { defineConfig } from "vitest/config"
 import { BaseSequencer } from "vitest/node"
 
-const LONG = /\/(crash|backends|toolchains|package|clusterFaults|commands|tools|unattended)\.test/
+const LONG = /\/(crash|backends|toolchains|package|clusterFaults|commands|tools)\.test/
 
 /** A long file that starts last leaves the other workers idle. */
 class LongFirst extends BaseSequencer {

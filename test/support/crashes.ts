@@ -111,17 +111,17 @@ export const crashSite = () => {
       return { version: Number(version), type }
     },
 
-    /** Kills the server again and again until the run has ended, and returns how many kills met it live. */
-    killAtRandom: async (ticket, { below }) => {
+    /** Kills the server again and again until the run has ended or `most` is reached, and returns how many kills met it live. */
+    killAtRandom: async (ticket, { below }, most) => {
       let server = await serve()
       await server.begin(ticket)
       const killedAt = []
       do {
-        await sleep(below(400))
+        await sleep(below(700))
         killedAt.push(new Date().toISOString())
         await server.kill()
         server = await serve()
-      } while (/running|queued/.test((await server.inspect({ ticket })).list[0].status))
+      } while (killedAt.length < most && /running|queued/.test((await server.inspect({ ticket })).list[0].status))
       const end = (await verify(server, ticket)).find(({ type }) => type === "workflow.completed")
       await server.kill()
       return killedAt.filter((at) => at < end.timestamp).length

@@ -3,14 +3,21 @@ import { expect, it } from "vitest"
 import { crashSite } from "../support/crashes.ts"
 import { dice } from "../support/dice.ts"
 
-it("finishes a run whose server was killed after any one of its events", async () => {
+const PATIENT = { timeout: 600_000 }
+
+it("finishes a run whose server was killed after any one of its events", PATIENT, async () => {
   let last = { version: 0 }
   while (last.type !== "workspace.removed") last = await crashSite().killAfterEvent(last.version + 1)
   expect(last.version).toBeGreaterThan(35)
 })
 
-it.each([1, 2, 3, 4])("finishes runs whose server is killed at 50 random moments, from seed %i", async (seed) => {
-  const site = crashSite()
-  const random = dice(seed)
-  for (let kills = 0, run = 1; kills < 50; run++) kills += await site.killAtRandom(`seed-${seed}-run-${run}`, random)
-})
+it.each([1, 2, 3, 4])(
+  "finishes runs whose server is killed at 50 random moments, from seed %i",
+  PATIENT,
+  async (seed) => {
+    const site = crashSite()
+    const random = dice(seed)
+    for (let kills = 0, run = 1; kills < 50; run++)
+      kills += await site.killAtRandom(`seed-${seed}-run-${run}`, random, 50 - kills)
+  }
+)

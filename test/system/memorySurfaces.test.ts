@@ -2,10 +2,10 @@
 import { existsSync, readFileSync, statSync } from "node:fs"
 import { join } from "node:path"
 import { expect, it } from "vitest"
-import { overHttp } from "../../support/mcp.ts"
-import { memoryUser } from "../../support/memoryUser.ts"
-import { fingerprint, git, writeFiles } from "../../support/scratch.ts"
-import { newUser } from "../../support/user.ts"
+import { overHttp } from "../support/mcp.ts"
+import { memoryUser } from "../support/memoryUser.ts"
+import { fingerprint, git, writeFiles } from "../support/scratch.ts"
+import { newUser } from "../support/user.ts"
 
 it("sets a project up, tries its checks, and takes the registrations out again", async () => {
   const { repo, rick, user } = await memoryUser({

@@ -5,9 +5,9 @@ import { createServer } from "node:http"
 import { join } from "node:path"
 import { json } from "node:stream/consumers"
 import { expect, it, onTestFinished } from "vitest"
-import { until } from "../../support/cliUser.ts"
-import { git, isAlive, makeRepo, writeFiles } from "../../support/scratch.ts"
-import { newUser, PASS } from "../../support/user.ts"
+import { until } from "../support/cliUser.ts"
+import { git, isAlive, makeRepo, writeFiles } from "../support/scratch.ts"
+import { newUser, PASS } from "../support/user.ts"
 
 const DEVELOP = `case $RICK_STEP in developer) echo changed > a.txt; echo Edited;; *) ${PASS};; esac`
 const read = (file) => (existsSync(file) ? readFileSync(file, "utf8") : "")
