@@ -90,7 +90,9 @@ const measure = async (page: Page, user: User): Promise<ReadonlyArray<Row>> => {
   const time = async (name: string, act: () => Promise<unknown>, text: string): Promise<void> => {
     let rick = 0
     const value = await millis(async () => {
-      rick = await cpu(() => act().then(() => page.getByText(text, { exact: true }).first().waitFor()))
+      rick = await cpu(() =>
+        act().then(() => page.getByText(text, { exact: true }).filter({ visible: true }).first().waitFor())
+      )
     })
     rows.push({ measure: `${name} (CPU ms)`, rick, beside: { name: "elapsed", value } })
   }
