@@ -56,11 +56,9 @@ const rebased = (run: Run, step: StepState, rebase: Rebase, { summary, verdict }
 
 const maySkip = (run: Run, by: StepState, { steps }: Skip): boolean => {
   const later = downstream(run.steps, [by.id])
-  const [skipped, kept] = [true, false].map((isIn) => run.steps.filter(({ id }) => steps.includes(id) === isIn))
-  return (
-    steps.every((id) => later.has(id)) &&
-    !(skipped?.some(({ role }) => role === "judge") && kept?.some(({ role }) => role === "commit"))
-  )
+  const skipsJudge = run.steps.some(({ id, role }) => role === "judge" && steps.includes(id))
+  const keepsCommit = run.steps.some(({ id, role }) => role === "commit" && !steps.includes(id))
+  return steps.every((id) => later.has(id)) && !(skipsJudge && keepsCommit)
 }
 
 const completed = (run: Run, step: StepState, result: Completion): ReadonlyArray<Fact> => {
