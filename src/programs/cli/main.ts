@@ -13,7 +13,7 @@ import { run, wait } from "./run.ts"
 import { demo, hook, mcp, serve, type ServerOptions, stop } from "./server.ts"
 import { stats } from "./stats.ts"
 import { ui } from "./ui.ts"
-import { deadLetters, workspaces } from "./upkeep.ts"
+import { upkeep } from "./upkeep.ts"
 import { waves } from "./waves.ts"
 import { workflows } from "./workflows.ts"
 
@@ -52,8 +52,7 @@ export const main = Effect.fnUntraced(function* <R, I>(args: ReadonlyArray<strin
     publish,
     waves,
     workflows,
-    workspaces,
-    deadLetters,
+    ...upkeep,
     init(processes.init),
     memory,
     ui,

@@ -24,7 +24,7 @@ const clean = Command.make(
   })
 ).pipe(Command.withDescription("Remove the workspaces of finished runs, or of one"))
 
-export const workspaces = Command.make(
+const workspaces = Command.make(
   "workspaces",
   {},
   Effect.fnUntraced(function* () {
@@ -48,7 +48,7 @@ const replay = Command.make(
   })
 ).pipe(Command.withDescription("Deliver one again"))
 
-export const deadLetters = Command.make(
+const deadLetters = Command.make(
   "dead-letters",
   {},
   Effect.fnUntraced(function* () {
@@ -72,3 +72,5 @@ export const deadLetters = Command.make(
   Command.withDescription("List and replay what a subscriber, such as notify, could not deliver"),
   Command.withSubcommands([replay])
 )
+
+export const upkeep = [workspaces, deadLetters] as const
