@@ -104,6 +104,7 @@ it("refuses a database or an address that it cannot use, and never repeats the p
     [["--db", url.replace(PASSWORD, "wrong-secret")], /password authentication failed/],
     [["--db", `postgres://rick:wrong-secret@${closed}/rick`], /Check that PostgreSQL is running/],
     [["--db", `postgres://rick:wrong-secret/x@${closed}/rick`], /not a valid URL/],
+    [["--db", `postgres://rick:a@wrong-secret?x@${closed}/rick`], /not a valid URL/],
     [["--db", `mysql://rick:wrong-secret@${closed}/rick`], /or a postgres:\/\/ URL/],
     [["--db", url, "--node-addr", "0.0.0.0:0"], /this host's own name or address/],
     [["--node-addr", ":0"], /Add --db postgres/]

@@ -3,15 +3,13 @@
  * run's state in the same commit as their cause. So no crash loses or doubles one, and no gate races with its target.
  */
 import { Equal } from "effect"
-import { MAX_CHAIN_DEPTH } from "../run/addSteps.ts"
+import { LIMITS } from "../limits.ts"
 import type { Fact, RunEvent } from "../run/events.ts"
 import { isDone, isOver, type Run, type StepState, stepOf } from "../run/run.ts"
 import type { Step } from "../workflow/definition.ts"
 import { downstream, lastEditor, problemIn, upstream } from "../workflow/graph.ts"
 import { EXTERNAL_HANDLER } from "../workflow/resolve.ts"
 import { type Registration, STOPS } from "./registration.ts"
-
-export const MAX_TRIGGERED = 500
 
 const START = "workflow.started"
 
@@ -82,10 +80,10 @@ export const heard = (run: Run, event: RunEvent): Run => {
       if (run.fired.get(name) === run.round) continue
       due = due.filter((each) => each.name !== name)
     }
-    if (depth <= MAX_CHAIN_DEPTH && triggered.length + due.length < MAX_TRIGGERED) {
+    if (depth <= LIMITS.chainDepth.most && triggered.length + due.length < LIMITS.triggered.most) {
       due = [...due, { name, version: event.version, depth }]
     } else {
-      const note = `${name} was not run on ${types[0]}: handlers trigger one another at most ${MAX_CHAIN_DEPTH} deep, and ${MAX_TRIGGERED} times in a run.`
+      const note = `${name} was not run on ${types[0]}: handlers trigger one another at most ${LIMITS.chainDepth.most} deep, and ${LIMITS.triggered.most} times in a run.`
       if (!notes.includes(note)) notes = [...notes, note]
     }
   }

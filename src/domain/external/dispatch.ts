@@ -1,5 +1,6 @@
 /** What an external handler is sent, and what its answer means for its own step. */
 import { Option, Result, Schema } from "effect"
+import { LIMITS } from "../limits.ts"
 import { type Hint, readHint } from "../review/hint.ts"
 import { readVerdict } from "../review/readVerdict.ts"
 import type { Verdict } from "../review/verdict.ts"
@@ -8,10 +9,6 @@ import { RESTARTED } from "../run/facts.ts"
 import type { Run, StepState } from "../run/run.ts"
 import { headline } from "../text.ts"
 import { EventType, type Said } from "./registration.ts"
-
-export const MAX_EVENTS = 100
-/** Of an event that goes into the log. An output is kept beside the log, and may fill a message. */
-export const MAX_EVENT_LENGTH = 64_000
 
 export interface Dispatch {
   readonly id: string
@@ -48,7 +45,7 @@ export const decodeObject = Schema.decodeOption(Schema.fromJsonString(Schema.Rec
 export const Enriching = Schema.Struct({
   source: Schema.optional(Schema.String.check(Schema.isMaxLength(200))),
   kind: Schema.optional(Schema.String.check(Schema.isMaxLength(200))),
-  summary: Schema.NonEmptyString.check(Schema.isMaxLength(MAX_EVENT_LENGTH))
+  summary: Schema.NonEmptyString.check(Schema.isMaxLength(LIMITS.handlerEvent.most))
 })
 
 const decodeEnriching = Schema.decodeUnknownOption(Enriching)
@@ -82,15 +79,15 @@ export const withEvent = (
   const { persona = step.id, tree = run.tree } = payload
   if ((about !== "" && about !== run.id) || (persona !== step.id && persona !== step.external))
     return refuse("is about another run or step. A handler speaks only for its own.")
-  if (type !== "persona.completed" && text.length > MAX_EVENT_LENGTH)
-    return refuse(`is longer than ${MAX_EVENT_LENGTH} characters. Put long text in the output.`)
+  if (type !== "persona.completed" && text.length > LIMITS.handlerEvent.most)
+    return refuse(`is longer than ${LIMITS.handlerEvent.most} characters. ${LIMITS.handlerEvent.advice}`)
 
   const say = (said: Said): Result.Result<Report, string> => {
     // Work that is delivered again says the same things again.
     if (report.said.some((each) => JSON.stringify(each) === JSON.stringify(said))) return Result.succeed(report)
-    return report.said.length < MAX_EVENTS
+    return report.said.length < LIMITS.handlerEvents.most
       ? Result.succeed({ ...report, said: [...report.said, said] })
-      : refuse(`is over the limit of ${MAX_EVENTS} for a dispatch. Send fewer.`)
+      : refuse(`is over the limit of ${LIMITS.handlerEvents.most} for a dispatch. ${LIMITS.handlerEvents.advice}`)
   }
 
   switch (type) {

@@ -1,5 +1,6 @@
 /** What can be told about a text without a model: what it was for, what it is about, and what it names. */
 import { hash64 } from "effect/encoding/Fnv1a"
+import { LIMITS } from "../limits.ts"
 import { clip, headline } from "../text.ts"
 import type { Chunk, Draft, Intent } from "./chunk.ts"
 
@@ -73,11 +74,9 @@ export const idOf = (key: string): string => {
     .padStart(12, "0")
 }
 
-export const MAX_CHUNK_LENGTH = 100_000
-
 /** `scrub` takes out secrets, and runs before anything is cut. */
 export const toChunk = (draft: Draft, scrub: (text: string) => string): Chunk => {
-  const text = clip(scrub(draft.text).trim(), MAX_CHUNK_LENGTH)
+  const text = clip(scrub(draft.text).trim(), LIMITS.memoryText.most)
   const label = (value: string | null | undefined): string | null =>
     value === undefined || value === null ? null : scrub(value)
   return {

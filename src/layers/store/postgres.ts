@@ -81,9 +81,10 @@ const make = Effect.fnUntraced(function* ({
 }: PostgresOptions): Effect.fn.Return<Postgres["Service"], StoreFailed, Scope.Scope | Reactivity.Reactivity> {
   const parsed = URL.parse(Redacted.value(url))
   // An unescaped / ? or # ends the host early, and would put the rest of the password where errors name it.
-  if (parsed === null || `${parsed.pathname}${parsed.hash}${parsed.username ? "" : parsed.search}`.includes("@"))
+  if (parsed === null || `${parsed.pathname}${parsed.search}${parsed.hash}`.includes("@"))
     return yield* new StoreFailed({
-      message: "--db is not a valid URL. Use postgres://USER@HOST:PORT/DATABASE, with the password in PGPASSWORD."
+      message:
+        "--db is not a valid URL. Use postgres://USER@HOST:PORT/DATABASE, with the password in PGPASSWORD and any other @ as %40."
     })
   const name = `postgres://${parsed.host}${parsed.pathname}`
   const explain: Explain = (error) => {

@@ -3,9 +3,9 @@ import { Effect, Queue, type Scope } from "effect"
 import { createServer, type Server, type Socket } from "node:net"
 import type { Address } from "../../domain/api/server.ts"
 import { ServerUnavailable } from "../../domain/errors.ts"
+import { LIMITS } from "../../domain/limits.ts"
 import type { GrpcOptions, GrpcServices } from "./session.ts"
 
-const MAX_CONNECTIONS = 1024
 const KEEP_ALIVE_MS = 30_000
 
 const bind = (server: Server, { host, port }: Address): Effect.Effect<number, ServerUnavailable> =>
@@ -38,7 +38,7 @@ export const listenGrpc = Effect.fnUntraced(function* (
       Queue.offerUnsafe(arrivals, socket)
     }
   )
-  server.maxConnections = MAX_CONNECTIONS
+  server.maxConnections = LIMITS.grpcConnections.most
   yield* Effect.addFinalizer(() =>
     Effect.sync(() => {
       server.close()

@@ -1,14 +1,13 @@
 /** What a stream has yet to send. Each message is made only when the reader is ready for it, so a backlog is small. */
 import { Code, ConnectError } from "@connectrpc/connect"
 import { Cause, Effect, Latch, Queue, Stream } from "effect"
+import { LIMITS } from "../../domain/limits.ts"
 import type { Outgoing } from "./wire.ts"
-
-export const MAX_BACKLOG = 10_000
 
 type Pending = Effect.Effect<Outgoing, { readonly message: string }>
 
 export interface Outbox {
-  /** Never waits. A reader that is `MAX_BACKLOG` messages behind gets those, and then an error. */
+  /** Never waits. A reader that falls behind by the limit gets those messages, and then an error. */
   send(message: Pending): void
   /** Ends the stream after what it holds. Only the first call counts. */
   close(error?: ConnectError): void
@@ -17,7 +16,7 @@ export interface Outbox {
 }
 
 export const makeOutbox = (): Outbox => {
-  const queue = Effect.runSync(Queue.dropping<Pending, ConnectError | Cause.Done>(MAX_BACKLOG))
+  const queue = Effect.runSync(Queue.dropping<Pending, ConnectError | Cause.Done>(LIMITS.backlog.most))
   const closed = Latch.makeUnsafe()
   const close = (error?: ConnectError): void => {
     if (error) Queue.failCauseUnsafe(queue, Cause.fail(error))
@@ -32,7 +31,7 @@ export const makeOutbox = (): Outbox => {
   return {
     send: (message) => {
       if (Queue.offerUnsafe(queue, message)) return
-      const why = `The stream was ${MAX_BACKLOG} messages behind, and later ones were not sent. Reconnect, and watch the runs by id.`
+      const why = `The stream was ${LIMITS.backlog.most} messages behind, and later ones were not sent. ${LIMITS.backlog.advice}`
       close(new ConnectError(why, Code.ResourceExhausted))
     },
     close,

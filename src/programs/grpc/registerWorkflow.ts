@@ -1,10 +1,10 @@
 /** Stores a workflow that a handler sends, and says which of its handlers are here. */
 import { Effect, Schema } from "effect"
 import { Refused } from "../../domain/errors.ts"
+import { LIMITS } from "../../domain/limits.ts"
 import { DEFAULT_DAG } from "../../domain/run/plan.ts"
 import { decodeYaml } from "../../domain/settings/yaml.ts"
 import { WorkflowFile } from "../../domain/workflow/definition.ts"
-import { MAX_STEPS } from "../../domain/workflow/graph.ts"
 import { markExternal, stepsFrom } from "../../domain/workflow/registered.ts"
 import { Catalog } from "../../services/run/Catalog.ts"
 import { ExternalHandlers } from "../../services/run/ExternalHandlers.ts"
@@ -19,8 +19,8 @@ const fromDefinition = Effect.fnUntraced(function* ({ definition, required, work
 
 const fromList = Effect.fnUntraced(function* (request: RegisterWorkflowRequest) {
   const { escalateOnMaxIter, maxIterations, required, workflowId } = request
-  if (required.length === 0 || required.length > MAX_STEPS)
-    return yield* new Refused({ message: `List 1 to ${MAX_STEPS} handlers in required, or send a definition.` })
+  if (required.length === 0 || required.length > LIMITS.steps.most)
+    return yield* new Refused({ message: `List 1 to ${LIMITS.steps.most} handlers in required, or send a definition.` })
   const model = yield* (yield* Catalog).workflow(DEFAULT_DAG, undefined)
   return yield* Effect.mapError(
     Schema.decodeEffect(WorkflowFile)({

@@ -3,6 +3,7 @@ import { Code, ConnectError, type HandlerContext } from "@connectrpc/connect"
 import { connectNodeAdapter } from "@connectrpc/connect-node"
 import { Effect, FiberSet, Queue, type Scope } from "effect"
 import { createServer, type Http2Server } from "node:http2"
+import { LIMITS } from "../../domain/limits.ts"
 import { EventBus } from "../../services/run/EventBus.ts"
 import { checkOrigin, checkToken } from "../http/guard.ts"
 import { ServerReflection } from "./generated/grpc/reflection/v1/reflection_pb.ts"
@@ -10,7 +11,6 @@ import { PersonaService } from "./generated/rick/handler/v1/handler_pb.ts"
 import { makeOutbox } from "./outbox.ts"
 import { reflect } from "./reflection.ts"
 import { type GrpcOptions, type GrpcServices, type Listener, session } from "./session.ts"
-import { MAX_MESSAGE_BYTES } from "./wire.ts"
 
 export const grpcServer = Effect.fnUntraced(function* (
   options: GrpcOptions
@@ -35,7 +35,7 @@ export const grpcServer = Effect.fnUntraced(function* (
   const adapter = connectNodeAdapter({
     connect: false,
     grpcWeb: false,
-    readMaxBytes: MAX_MESSAGE_BYTES,
+    readMaxBytes: LIMITS.grpcMessage.most,
     routes: (router) => {
       router.service(PersonaService, {
         async *handleStream(requests, context) {

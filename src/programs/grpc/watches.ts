@@ -1,14 +1,13 @@
 /** The runs whose end one stream wants to hear of. */
 import { Effect } from "effect"
 import { Refused, type StoreFailed } from "../../domain/errors.ts"
+import { LIMITS, pastLimit } from "../../domain/limits.ts"
 import type { RunEvent } from "../../domain/run/events.ts"
 import { isOver } from "../../domain/run/run.ts"
 import { EventStore } from "../../services/run/EventStore.ts"
 import { notification } from "./notification.ts"
 import type { Outbox } from "./outbox.ts"
 import { tidyId } from "./wire.ts"
-
-export const MAX_WATCHES = 10_000
 
 const UUID_LENGTH = 36
 
@@ -32,8 +31,8 @@ export const makeWatches = Effect.fnUntraced(function* (outbox: Outbox): Effect.
   const watchOne = Effect.fnUntraced(function* (id: string) {
     // A whole id may be that of a run which is about to be requested.
     if (id.length !== UUID_LENGTH) return notify(id.slice(0, 200), 0)
-    if (watched.size >= MAX_WATCHES && !watched.has(id))
-      return yield* new Refused({ message: `A stream watches at most ${MAX_WATCHES} runs. Watch all of them instead.` })
+    if (watched.size >= LIMITS.watches.most && !watched.has(id))
+      return yield* new Refused({ message: pastLimit("One more watch", LIMITS.watches) })
     // Added before the store is asked, so that an end in between is heard. Whichever takes it out reports the end.
     watched.add(id)
     const status = yield* store.status(id)

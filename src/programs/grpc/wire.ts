@@ -2,14 +2,13 @@
 import type { MessageInitShape } from "@bufbuild/protobuf"
 import { Option } from "effect"
 import { type Answer, decodeObject, type Dispatch } from "../../domain/external/dispatch.ts"
+import { LIMITS } from "../../domain/limits.ts"
 import type { RunEvent } from "../../domain/run/events.ts"
 import { clip } from "../../domain/text.ts"
 import type { DispatchMessageSchema, HandlerResult } from "./generated/rick/handler/v1/handler_pb.ts"
 
-export const MAX_MESSAGE_BYTES = 4 * 1024 * 1024
-
 /** Room for the envelopes around the payloads. */
-export const LARGEST_PAYLOAD = MAX_MESSAGE_BYTES - 64 * 1024
+export const LARGEST_PAYLOAD = LIMITS.grpcMessage.most - 64 * 1024
 
 export type Outgoing = NonNullable<MessageInitShape<typeof DispatchMessageSchema>["msg"]>
 

@@ -1,7 +1,7 @@
 import { Effect, Result } from "effect"
 import { describe, expect, it } from "vitest"
-import { MAX_TRIGGERED } from "../../../src/domain/external/attach.ts"
-import { MAX_EVENT_LENGTH, MAX_EVENTS, withEvent } from "../../../src/domain/external/dispatch.ts"
+import { withEvent } from "../../../src/domain/external/dispatch.ts"
+import { LIMITS } from "../../../src/domain/limits.ts"
 import { replay } from "../../../src/domain/run/evolve.ts"
 import { commitMessage } from "../../../src/domain/workspace/commit.ts"
 import { backoff } from "../../../src/programs/grpc/client/stream.ts"
@@ -106,7 +106,7 @@ describe("a trigger", () => {
 
   it("is dropped, with a note, once the run has had its fill", () => {
     // Triggers that wait for a step count too, and cost less to make than steps.
-    const names = Array.from({ length: MAX_TRIGGERED + 1 }, (_, index) => `h${index}`)
+    const names = Array.from({ length: LIMITS.triggered.most + 1 }, (_, index) => `h${index}`)
     const handlers = names.map((name) => ({ name, events: ["workflow.started"], after: ["task"] }))
     const { run } = attach(new Story({ task: {} }), ...handlers).start()
     expect(run.due.map(({ name }) => name)).toEqual(names.slice(0, -1))
@@ -137,10 +137,10 @@ it("keeps a handler's fail whatever the severity of its findings", () => {
 
 it("limits the number and the length of a dispatch's events, but not its output", () => {
   let report
-  for (let index = 0; index < MAX_EVENTS; index++) report = told("scan.done", { index }, report)
-  expect(told("scan.done", { index: 0 }, report).said).toHaveLength(MAX_EVENTS)
+  for (let index = 0; index < LIMITS.handlerEvents.most; index++) report = told("scan.done", { index }, report)
+  expect(told("scan.done", { index: 0 }, report).said).toHaveLength(LIMITS.handlerEvents.most)
   expect(told("scan.done", { index: -1 }, report)).toMatch(/over the limit/)
-  const output = "x".repeat(MAX_EVENT_LENGTH)
+  const output = "x".repeat(LIMITS.handlerEvent.most)
   expect(told("scan.done", { output })).toMatch(/is longer than/)
   expect(told("persona.completed", { output })).toMatchObject({ output })
 })
