@@ -1,4 +1,4 @@
-/** The server's memory thread. A busy SQLite blocks its thread for seconds, and the server's must keep serving runs. */
+/** The server's memory thread. An import, a scan or an erasure blocks its thread for seconds, and the server's must keep serving runs. */
 import * as NodeRuntime from "@effect/platform-node/NodeRuntime"
 import * as NodeWorkerRunner from "@effect/platform-node/NodeWorkerRunner"
 import { Layer } from "effect"

@@ -117,7 +117,7 @@ it("goes on without a memory that is locked, and learns once it is free", async 
   const holder = new DatabaseSync(database)
   holder.exec("BEGIN IMMEDIATE")
 
-  // Reading goes on under a writer's lock. Learning from that run then blocks the memory's thread.
+  // Reading goes on under a writer's lock. The next run waits for what that one taught.
   expect((await json("run", "Add a discount to the invoice")).round).toBe(1)
   const run = await json("run", "Add shipping to the invoice")
   holder.close()

@@ -10,6 +10,7 @@ import { migrate } from "../store/migrate.ts"
 import { makeChunks, makeEdges } from "./chunks.ts"
 import { makeErase } from "./erase.ts"
 import { makeJobs } from "./jobs.ts"
+import { whenUnlocked } from "./locks.ts"
 import { makeIndex } from "./searchIndex.ts"
 import { type Database, MEMORY } from "./tables.ts"
 import { makeSessions, makeTurns } from "./turns.ts"
@@ -20,16 +21,17 @@ const make = Effect.fnUntraced(function* (file: string) {
       message: `Cannot use the memory in ${file}: ${reason.cause instanceof Error ? reason.cause.message : message}. Check the free disk space; if the file is damaged, move it away and run \`rick init\`.`
     })
   const explained: Database["explained"] = (effect) =>
-    Effect.withTracerEnabled(Effect.catchTag(effect, "SqlError", explain), false)
+    Effect.withTracerEnabled(Effect.catchTag(whenUnlocked(effect), "SqlError", explain), false)
 
-  const sql = yield* explained(SqliteClient.make({ filename: file, busyTimeout: "30 seconds" }))
+  const sql = yield* explained(SqliteClient.make({ filename: file, busyTimeout: 0, disableWAL: true }))
   const extension = yield* Effect.try({
     try: getLoadablePath,
     catch: (cause) => new StoreFailed({ message: `sqlite-vec does not load here: ${cause}` })
   })
+  yield* explained(sql.loadExtension(extension))
   yield* explained(
     Effect.all([
-      sql.loadExtension(extension),
+      sql`PRAGMA journal_mode = WAL`,
       // A spool file is deleted once its turns are stored, so they must really be on the disk by then.
       sql`PRAGMA synchronous = FULL`,
       sql`PRAGMA secure_delete = ON`,
@@ -38,6 +40,12 @@ const make = Effect.fnUntraced(function* (file: string) {
       migrate(sql, file, MEMORY)
     ])
   )
+  // A repository can bring a database, and a view or trigger in it could keep this thread busy for ever.
+  const code = yield* explained(sql<{ sql: string }>`SELECT sql FROM sqlite_schema WHERE type IN ('view', 'trigger')`)
+  if (code.some((each) => !MEMORY.migrations.flat().includes(each.sql))) {
+    const message = `${file} has a view or trigger that Rick did not make. Drop it, or move the file away and run \`rick init\`.`
+    return yield* new StoreFailed({ message })
+  }
 
   const atomically: Database["atomically"] = (effect) =>
     Effect.flatMap(Effect.serviceOption(sql.transactionService), (open) =>

@@ -1,10 +1,11 @@
 /** Forgetting, down to the disk: the rows, what was derived from them, the keyword index, and the write-ahead log. */
-import { Effect } from "effect"
+import { Effect, Schedule } from "effect"
 import type { SqlError } from "effect/sql/SqlError"
 import type { Fragment } from "effect/sql/Statement"
 import { StoreFailed } from "../../domain/errors.ts"
 import type { Chunks, Erasure, MemoryStore } from "../../services/memory/MemoryStore.ts"
 import { each } from "./chunks.ts"
+import { PATIENCE } from "./locks.ts"
 import type { Database } from "./tables.ts"
 import { jsonOf } from "./turns.ts"
 
@@ -71,15 +72,16 @@ export const makeErase = (database: Database, chunks: Chunks): Pick<MemoryStore[
   }, sql.withTransaction)
 
   const erase = Effect.fnUntraced(function* (what: Erasure) {
-    const erased = yield* eraseRows(what)
+    const erased = yield* explained(eraseRows(what))
     // Rewrites the file, and with it any copy that an index page still holds.
-    yield* sql`VACUUM`.unprepared
-    const [checkpoint] = yield* sql<{ busy: number }>`PRAGMA wal_checkpoint(TRUNCATE)`
-    if (checkpoint?.busy === 0) return erased
+    yield* explained(sql`VACUUM`.unprepared)
+    const truncate = Effect.map(sql<{ busy: number }>`PRAGMA wal_checkpoint(TRUNCATE)`, ([row]) => row?.busy === 0)
+    if (yield* explained(Effect.repeat(truncate, { until: Boolean, schedule: Schedule.passthrough(PATIENCE) })))
+      return erased
     return yield* new StoreFailed({
       message: "It is forgotten, but another process is reading, so copies remain on the disk. Run the command again."
     })
-  }, explained)
+  })
 
   return { erase, wouldErase: (what) => explained(wouldErase(what)) }
 }
