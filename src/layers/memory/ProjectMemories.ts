@@ -20,14 +20,14 @@ import * as StoreRecorder from "./StoreRecorder.ts"
 const KEPT_OPEN = { idleTimeToLive: "2 minutes" } as const
 const decodeChoice = Schema.decodeSync(Schema.fromJsonString(ProviderChoice))
 
-const DATABASE = "simple-rick.db"
+export const DATABASE = "simple-rick.db"
 const CONSENT = "consent"
 
 /**
  * A stranger's repository can bring a database that names a provider, and the user's key would go there. So the choice is
  * stored under the identity of a file that `init` made on this disk, which no clone or archive can reproduce.
  */
-const consentKey = ({ directory }: Place): string => {
+export const consentKey = ({ directory }: Place): string => {
   const { ino, mtimeNs } = lstatSync(join(directory, CONSENT), { bigint: true })
   return `provider:${ino}:${mtimeNs}`
 }
