@@ -114,6 +114,21 @@ export const learn = Effect.fnUntraced(function* (report: RunReport): Result {
   if (yield* isNews) yield* store.transaction(takeIn)
 })
 
+/** Forgets a run and every lesson that it taught or repeated, down to the disk. Returns the ids of those lessons. */
+export const unlearn = Effect.fnUntraced(function* (run: string): Result<ReadonlyArray<string>> {
+  const store = yield* MemoryStore
+  // A report that is still on its way is then no news.
+  yield* store.set(`learned:${run}`, String(Number.MAX_SAFE_INTEGER))
+  const lessons = (yield* store.chunks.top("lesson", "at", Number.MAX_SAFE_INTEGER, true)).filter(isLesson)
+  const taught = lessons.flatMap(({ id, lesson }) => (lesson.taught.includes(run) ? [id] : []))
+  // Kept so that a second try can still look for quotations of them.
+  const mark = `unlearned:${run}`
+  const ids = [...new Set([...((yield* store.get(mark))?.match(/\S+/g) ?? []), ...taught])]
+  yield* store.set(mark, ids.join(" "))
+  yield* store.erase({ ids: [idOf(`run:${run}`), ...ids] })
+  return ids
+})
+
 const viewsOf = Effect.fnUntraced(function* (
   lessons: ReadonlyArray<LessonChunk>
 ): Effect.fn.Return<ReadonlyArray<LessonView>, never, Project | Git> {
