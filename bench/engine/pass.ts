@@ -1,4 +1,7 @@
-/** `node pass.ts FILE` measures the contender in FILE, alone in this process, and prints its figures as JSON. */
+/**
+ * `node pass.ts FILE [RUNS]` measures the contender in FILE, alone in this process, and prints its figures as JSON.
+ * RUNS is the size of the concurrent part.
+ */
 import assert from "node:assert/strict"
 import { pathToFileURL } from "node:url"
 import { inScratch, median, millis, repeat } from "../suite.ts"
@@ -10,9 +13,9 @@ export interface Figures {
   readonly rss: number
 }
 
-const WARM_UP = 200
-const ALONE = 200
-const TOGETHER = 1000
+const TOGETHER = Number(process.argv[3] ?? 1000)
+const WARM_UP = Math.ceil(TOGETHER / 5)
+const ALONE = WARM_UP
 const WIDTH = 64
 
 const { open }: { open: Open } = await import(pathToFileURL(process.argv[2] ?? "").href)
@@ -25,7 +28,7 @@ const figures = await inScratch(async (directory): Promise<Figures> => {
   await repeat(WARM_UP, WIDTH, run)
   const p50 = median(await repeat(ALONE, 1, () => millis(run)))
   const runsPerSecond = (1000 * TOGETHER) / (await millis(() => repeat(TOGETHER, WIDTH, run)))
-  const rss = process.resourceUsage().maxRSS / 1024
+  const rss = process.resourceUsage().maxRSS / 1024 + (contender.serverMemory?.() ?? 0)
   await contender.close()
 
   // Opened afresh, so that the answers can only come from the file.

@@ -1,40 +1,78 @@
-/** The engine beside LangGraph. */
-import { execFileSync } from "node:child_process"
-import { existsSync } from "node:fs"
+/** The engine beside LangGraph, DBOS and Restate. */
+import assert from "node:assert/strict"
+import { spawnSync, type SpawnSyncReturns } from "node:child_process"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
+import { installPackages } from "../packages.ts"
+import { postgresPrograms } from "../peers/postgres.ts"
 import { interleave, median, type Row, type Suite } from "../suite.ts"
 import type { Figures } from "./pass.ts"
 
 const PASSES = 3
 const bench = join(import.meta.dirname, "..")
 
-const installPeers = (): void => {
-  // npm writes this file last, so an install that was cut short is done again.
-  if (existsSync(join(bench, "node_modules/.package-lock.json"))) return
-  const args = ["ci", "--prefix", bench, "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"]
-  execFileSync("npm", args, { stdio: ["ignore", process.stderr, process.stderr] })
+const LOOPBACK_ONLY = ["unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
+
+interface Engine {
+  readonly name: string
+  readonly file: string
+  /** A command that its passes run under. */
+  readonly under?: ReadonlyArray<string>
+  /** What it needs and this machine does not have. */
+  readonly lacks?: () => string | undefined
 }
 
-// The empty environment keeps a user's LangSmith tracing, which would slow the peer, switched off.
-const pass = (file: string) => async (): Promise<Figures> =>
-  JSON.parse(
-    execFileSync(process.execPath, [join(bench, "engine/pass.ts"), join(bench, file)], {
-      env: { TMPDIR: tmpdir() },
-      encoding: "utf8"
-    })
-  )
+const execute = ([program = "", ...args]: ReadonlyArray<string>): SpawnSyncReturns<string> =>
+  // The empty environment keeps out a user's settings for tracing and hosted services, which would slow a peer.
+  spawnSync(program, args, { env: { TMPDIR: tmpdir() }, encoding: "utf8" })
+
+const RICK: Engine = { name: "Rick", file: "engine/rick.ts" }
+
+const PEERS: ReadonlyArray<Engine> = [
+  { name: "LangGraph", file: "peers/langgraph.ts" },
+  {
+    name: "DBOS",
+    file: "peers/dbos.ts",
+    lacks: () => (postgresPrograms() ? undefined : "Debian's PostgreSQL, which scripts/install-test-programs installs")
+  },
+  {
+    name: "Restate",
+    file: "peers/restate.ts",
+    under: LOOPBACK_ONLY,
+    lacks: () => (execute([...LOOPBACK_ONLY, "true"]).status === 0 ? undefined : "Linux with `unshare -rn` and `ip`")
+  }
+]
+
+const isAvailable = ({ lacks, name }: Engine): boolean => {
+  const lacking = lacks?.()
+  if (lacking !== undefined) console.error(`${name} is left out: it needs ${lacking}.`)
+  return lacking === undefined
+}
+
+const pass = async ({ file, name, under = [] }: Engine): Promise<Figures> => {
+  const command = [...under, process.execPath, join(bench, "engine/pass.ts"), join(bench, file)]
+  const { status, stderr, stdout } = execute(command)
+  assert.equal(status, 0, `${name} failed:\n${stderr}`)
+  return JSON.parse(stdout)
+}
+
+const MEASURES = [
+  { figure: "p50", measure: "One run, p50 ms", target: ["ratio", "≤", 0.5] },
+  { figure: "runsPerSecond", measure: "Runs/s, 64 at once", target: ["ratio", "≥", 3] },
+  { figure: "rss", measure: "Peak RSS, MB", target: ["rick", "≤", 200] }
+] as const
 
 export const run: Suite["run"] = async () => {
-  installPeers()
-  const passes = await interleave(PASSES, { rick: pass("engine/rick.ts"), peer: pass("peers/langgraph.ts") })
-  const both = (figure: keyof Figures): Pick<Row, "rick" | "beside"> => ({
-    rick: median(passes("rick").map((each) => each[figure])),
-    beside: { name: "LangGraph", value: median(passes("peer").map((each) => each[figure])) }
+  installPackages()
+  const peers = PEERS.filter(isAvailable)
+  const contenders = Object.fromEntries([RICK, ...peers].map((engine) => [engine.name, () => pass(engine)]))
+  const passes = await interleave(PASSES, contenders)
+  // The best peer comes first, and carries the target.
+  return MEASURES.flatMap(({ figure, measure, target }): ReadonlyArray<Row> => {
+    const of = (name: string): number => median(passes(name).map((each) => each[figure]))
+    return peers
+      .map(({ name }) => ({ name, value: of(name) }))
+      .toSorted((a, b) => (target[1] === "≤" ? a.value - b.value : b.value - a.value))
+      .map((beside, rank) => ({ measure, rick: of(RICK.name), beside, ...(rank === 0 && { target }) }))
   })
-  return [
-    { measure: "One run, p50 ms", ...both("p50"), target: ["ratio", "≤", 0.5] },
-    { measure: "Runs/s, 64 at once", ...both("runsPerSecond"), target: ["ratio", "≥", 3] },
-    { measure: "Peak RSS, MB", ...both("rss"), target: ["rick", "≤", 200] }
-  ]
 }

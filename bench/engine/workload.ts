@@ -3,6 +3,11 @@
 /** Each step, with the steps that it follows. */
 export const GRAPH = { a: [], b: ["a"], c: ["b"], d: ["c"], e: ["c"], f: ["d", "e"], g: ["f"] } as const
 
+/** The same graph for engines that run code: the steps of a stage run together, and the stages one after another. */
+export const STAGES: ReadonlyArray<ReadonlyArray<string>> = [
+  ...Map.groupBy(Object.entries(GRAPH), ([, after]) => after.join()).values()
+].map((stage) => stage.map(([step]) => step))
+
 export const PROMPT = "Make parseDate accept two-digit years"
 
 const REPORT = `## What changed
@@ -36,6 +41,8 @@ export interface Contender {
   run(): Promise<string>
   /** The results that the database holds for a run, by step. Fails unless it says that the run completed. */
   stored(run: string): Promise<Readonly<Record<string, string>>>
+  /** The MB that its server's processes hold now, if it has a server. */
+  serverMemory?(): number
   close(): Promise<void>
 }
 
