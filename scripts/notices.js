@@ -5,11 +5,15 @@ import { join } from "node:path"
 const PACKAGE = /^.*[\\/]node_modules[\\/](@[^\\/]+[\\/])?[^\\/]+/
 const LEGAL = /^(licen[cs]e|copying|notice)/i
 
+/** ONNX Runtime's packages leave out its licence. */
+const ONNX = new URL("onnxruntime-licence.txt", import.meta.url)
+
 const noticeOf = (directory) => {
   const { name, version, license, author } = JSON.parse(readFileSync(join(directory, "package.json"), "utf8"))
   const texts = readdirSync(directory)
     .filter((file) => LEGAL.test(file))
     .map((file) => readFileSync(join(directory, file), "utf8").trim())
+  if (name.startsWith("onnxruntime-")) texts.push(readFileSync(ONNX, "utf8").trim())
   if (texts.length === 0 && !license) throw new Error(`${name} states no licence, so it cannot be bundled.`)
   const byline = `Its package holds no licence text.${author ? ` Its author is ${author.name ?? author}.` : ""}`
   return `${name} ${version} (${license ?? "see below"})\n\n${texts.join("\n\n") || byline}`

@@ -121,9 +121,10 @@ it("installs from the tarball with no scripts, and holds only what is needed", a
   for (const file of ["yaml/LICENSE", "svelte/LICENSE.md", ...typefaces.map((name) => `${name}/LICENSE`)])
     expect(notices).toContain(read(packageDir, "node_modules", file).trim())
   expect(notices.match(/^effect \d/gm)).toHaveLength(1)
+  expect(notices).toMatch(/^onnxruntime-web .*\n\nMIT License/m)
   expect(notices).not.toMatch(/^(vitest|sqlite-vec) /m)
 
-  // Search by meaning needs the dependencies that are not bundled: the model, its engine and sqlite-vec.
+  // Search by meaning needs what is not in the main bundle: the model, its engine and sqlite-vec.
   const project = makeRepo(join(root, "project"), { "notes.jsonl": '{"text":"Prices are stored in cents"}' })
   const rick = (...args) => exec(project, join(app, "node_modules/.bin/rick"), args, env)
   await rick("init", "--memory-only", "--yes")
