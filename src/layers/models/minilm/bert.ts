@@ -1,5 +1,5 @@
 /** MiniLM's network, a small BERT. It multiplies in 8-bit integers, which in WebAssembly is nearly twice as fast. */
-import type { Graph, Value } from "./onnx.ts"
+import { type Graph, NONE, type Value } from "./onnx.ts"
 import { floatAt, floatsOf, quantised, type Weights } from "./weights.ts"
 
 export const WIDTH = 384
@@ -21,43 +21,40 @@ export const inputsFrom = (weights: Weights): ((tokens: ReadonlyArray<number>) =
 /** From those rows to one vector of length 1. */
 export const bert = (weights: Weights, { constant, op }: Graph, input: Value): Value => {
   const floats = (name: string): Value => constant(floatsOf(weights(name)))
-  const reshape = (x: Value, ...shape: ReadonlyArray<number>): Value =>
-    op("Reshape", [x, op("Constant", [], { value_ints: shape })])
 
   const normalise = (name: string, x: Value): Value =>
     op("LayerNormalization", [x, floats(`${name}.LayerNorm.weight`), floats(`${name}.LayerNorm.bias`)], {
       epsilon: 1e-12
     })
 
-  const product = (name: string, x: Value, factors?: Float32Array): Value => {
+  const product = (name: string, x: Value, bias: Value, factors?: Float32Array): Value => {
     const matrix = weights(`${name}.weight`)
     const { bytes, scales } = quantised(matrix, factors)
     const shape = [matrix.columns, matrix.rows]
-    return op("com.microsoft:DynamicQuantizeMatMul", [x, constant(bytes, shape), constant(scales)])
+    return op("com.microsoft:DynamicQuantizeMatMul", [x, constant(bytes, shape), constant(scales), NONE, bias])
   }
-  const biased = (name: string, x: Value): Value => op("Add", [x, floats(`${name}.bias`)])
-  const dense = (name: string, x: Value): Value => biased(name, product(name, x))
+  const biasOf = (name: string): Value => floats(`${name}.bias`)
+  const dense = (name: string, x: Value): Value => product(name, x, biasOf(name))
 
   // An input is rounded to 256 steps, so a few huge values blur the rest. Three layers need more care than `dense` takes.
   const denseByToken = (name: string, x: Value): Value => {
-    const largest = op("ReduceMax", [op("Abs", [x])], { axes: [1] })
-    return biased(name, op("Mul", [product(name, op("Div", [x, largest])), largest]))
+    const largest = op("Max", [op("ReduceMax", [x], { axes: [-1] }), constant(Float32Array.of(1))])
+    return op("Add", [op("Mul", [product(name, op("Div", [x, largest]), NONE), largest]), biasOf(name)])
   }
   const denseByColumn = (name: string, x: Value, sizes: Float32Array): Value =>
-    biased(name, product(name, op("Div", [x, constant(sizes)]), sizes))
-  const denseUnrounded = (name: string, x: Value): Value =>
-    biased(name, op("Gemm", [x, constant(floatsOf(weights(`${name}.weight`)), [WIDTH, WIDTH])], { transB: 1 }))
+    product(name, op("Div", [x, constant(sizes)]), biasOf(name), sizes)
+  const denseUnrounded = (name: string, x: Value): Value => {
+    const matrix = constant(floatsOf(weights(`${name}.weight`)), [WIDTH, WIDTH])
+    return op("Add", [op("com.microsoft:FusedMatMul", [x, matrix], { transB: 1 }), biasOf(name)])
+  }
 
   const attend = (name: string, x: Value): Value => {
-    const byHead = (rows: Value): Value =>
-      op("Transpose", [reshape(rows, -1, HEADS, WIDTH / HEADS)], { perm: [1, 0, 2] })
-    const queries = byHead(dense(`${name}.self.query`, x))
-    const keys = byHead(dense(`${name}.self.key`, x))
-    const values = byHead(denseUnrounded(`${name}.self.value`, x))
-    const scores = op("com.microsoft:FusedMatMul", [queries, keys], { transB: 1, alpha: Math.sqrt(HEADS / WIDTH) })
-    const mixed = op("MatMul", [op("Softmax", [scores]), values])
-    const joined = reshape(op("Transpose", [mixed], { perm: [1, 0, 2] }), -1, WIDTH)
-    return normalise(`${name}.output`, op("Add", [x, dense(`${name}.output.dense`, joined)]))
+    const mixed = op(
+      "com.microsoft:MultiHeadAttention",
+      [dense(`${name}.self.query`, x), dense(`${name}.self.key`, x), denseUnrounded(`${name}.self.value`, x)],
+      { num_heads: HEADS }
+    )
+    return normalise(`${name}.output`, op("Add", [x, dense(`${name}.output.dense`, mixed)]))
   }
 
   const feedForward = (name: string, x: Value): Value => {
@@ -70,5 +67,5 @@ export const bert = (weights: Weights, { constant, op }: Graph, input: Value): V
   let x = normalise("embeddings", input)
   for (let layer = 0; layer < LAYERS; layer++)
     x = feedForward(`encoder.layer.${layer}`, attend(`encoder.layer.${layer}.attention`, x))
-  return op("LpNormalization", [op("ReduceMean", [x], { axes: [0], keepdims: 0 })])
+  return op("LpNormalization", [op("ReduceMean", [x], { axes: [0, 1], keepdims: 0 })])
 }

@@ -27,6 +27,8 @@ const floatTensor = (name: string): Uint8Array => message({ 1: name, 2: message(
 
 /** The name of a tensor in the graph. */
 export type Value = string
+/** Stands for an optional input that is left out. */
+export const NONE: Value = ""
 
 export interface Graph {
   /** An operator outside the standard set is written `domain:Name`. */

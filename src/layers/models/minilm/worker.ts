@@ -33,6 +33,6 @@ const session = await starting
 
 parentPort?.on("message", async ({ id, text }: { id: number; text: string }) => {
   const tokens = tokensOf(text)
-  const { output } = await session.run({ input: new Tensor(inputOf(tokens), [tokens.length, WIDTH]) })
+  const { output } = await session.run({ input: new Tensor(inputOf(tokens), [1, tokens.length, WIDTH]) })
   parentPort?.postMessage({ id, vector: output?.data })
 })
