@@ -1,12 +1,10 @@
 /** The rules for growing a run's graph. */
 import { Result } from "effect"
+import { LIMITS } from "../limits.ts"
 import { problemIn } from "../workflow/graph.ts"
 import type { Addition } from "./commands.ts"
 import type { Fact } from "./events.ts"
 import { type Run, type StepState, stepOf } from "./run.ts"
-
-/** Steps that add steps that add steps stop here. */
-export const MAX_CHAIN_DEPTH = 5
 
 /** Steps that the run already has are left as they are, so a step may add the same ones in every round. */
 export const addSteps = (run: Run, addition: Addition, by?: StepState): Result.Result<ReadonlyArray<Fact>, string> => {
@@ -17,7 +15,8 @@ export const addSteps = (run: Run, addition: Addition, by?: StepState): Result.R
   if (steps.length === 0) return Result.succeed([])
 
   const depth = (by?.depth ?? 0) + 1
-  if (depth > MAX_CHAIN_DEPTH) return Result.fail(`Steps may add one another only ${MAX_CHAIN_DEPTH} deep.`)
+  if (depth > LIMITS.chainDepth.most)
+    return Result.fail(`Steps may add one another only ${LIMITS.chainDepth.most} deep.`)
   const writer = steps.find((step) => step.role === "edit" || step.role === "commit")
   if (writer) return Result.fail(`Step "${writer.id}" ${writer.role}s, so it must be in the workflow from the start.`)
 

@@ -1,5 +1,5 @@
 /** What a run records of each step's briefing. The text itself is beside the log, where it can be erased. */
-import { Option, Schema } from "effect"
+import { Option, Predicate, Schema } from "effect"
 import type { Run, StepState } from "./run.ts"
 
 export const Briefed = Schema.Struct({
@@ -21,8 +21,14 @@ export const briefingKey = ({ id, round }: StepState): string => `${PREFIX}${id}
 export const briefingsOf = ({ effects }: Run): ReadonlyArray<Briefed> =>
   [...effects].flatMap(([key, { result }]) => (key.startsWith(PREFIX) ? Option.toArray(decode(result)) : []))
 
-export const memoryProblem = (run: Run): string | undefined =>
-  briefingsOf(run).find(({ problem }) => problem !== null)?.problem ?? undefined
+/** Asked at every commit, so it decodes nothing. */
+export const memoryProblem = ({ effects }: Run): string | undefined => {
+  for (const [key, { result }] of effects) {
+    if (key.startsWith(PREFIX) && Predicate.hasProperty(result, "problem") && Predicate.isString(result.problem))
+      return result.problem
+  }
+  return undefined
+}
 
 /** Holds why the run's lessons could not be stored, or null once they have been. */
 export const UNLEARNED = "unlearned"

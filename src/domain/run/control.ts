@@ -1,10 +1,12 @@
 /** What a person's commands mean for a run. A command whose aim is already met changes nothing. */
 import { Equal, Result } from "effect"
+import { LIMITS, pastLimit } from "../limits.ts"
 import { shortId, suggest } from "../text.ts"
 import { upstream } from "../workflow/graph.ts"
 import { PUBLISHER, publisherAfter } from "../workflow/publishing.ts"
 import { spentBudget } from "./budget.ts"
 import type { Control, Present } from "./commands.ts"
+import { erasedRefusal, isErased } from "./erase.ts"
 import type { Fact } from "./events.ts"
 import { interruptAll } from "./facts.ts"
 import { needsApproval, unblocked } from "./ready.ts"
@@ -134,6 +136,7 @@ const answer = (run: Run, command: Extract<Control, { type: "approve" | "reject"
 
 export const canPublish = (run: Run): boolean =>
   run.status === "completed" &&
+  !isErased(run) &&
   run.commit !== undefined &&
   run.published?.pr_url === undefined &&
   run.plan.subject?.kind !== "pull"
@@ -168,6 +171,9 @@ const publish = (run: Run, { destination }: Present): Decision => {
 }
 
 export const control = (run: Run, command: Control & Present): Decision => {
+  if (isErased(run)) return Result.fail(erasedRefusal(run))
+  if (Object.values(command).some((field) => typeof field === "string" && field.length > LIMITS.guidance.most))
+    return Result.fail(pastLimit("The text", LIMITS.guidance))
   const id = shortId(run.id)
 
   if (command.type === "retry") {

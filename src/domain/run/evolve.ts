@@ -1,11 +1,12 @@
 /** How each event changes a run. Replaying a run's events through `evolve` gives its state exactly. */
-import { addUsage, noUsage } from "../agent/usage.ts"
+import { noUsage } from "../agent/usage.ts"
 import { attached, heard } from "../external/attach.ts"
 import { afterVerdict, isStanding } from "../review/ledger.ts"
 import type { Step } from "../workflow/definition.ts"
 import { guardCommit } from "../workflow/graph.ts"
-import { addSpend, NO_SPEND } from "./budget.ts"
+import { NO_SPEND } from "./budget.ts"
 import type { RunEvent } from "./events.ts"
+import { type Change, changeForStep, changeSteps } from "./evolveStep.ts"
 import type { Plan } from "./plan.ts"
 import { maxIterations, type Run, type StepState, stepOf } from "./run.ts"
 
@@ -49,16 +50,6 @@ export const blank = (id: string, plan: Plan, now: string): Run => ({
   updated_at: now
 })
 
-type Change = Partial<Run>
-
-const changeSteps = (
-  run: Run,
-  ids: ReadonlyArray<string>,
-  change: (step: StepState) => Partial<StepState>
-): Pick<Run, "steps"> => ({
-  steps: run.steps.map((step) => (ids.includes(step.id) ? { ...step, ...change(step) } : step))
-})
-
 const voided: Partial<StepState> = {
   status: "pending",
   failures: 0,
@@ -88,7 +79,6 @@ const unstick = (step: StepState): StepState =>
   step.role === "edit" && step.status === "rejected" ? { ...step, status: "passed", verdict: undefined } : step
 
 const changeFor = (run: Run, event: RunEvent): Change => {
-  const ended_at = event.timestamp
   switch (event.type) {
     case "workflow.requested":
     case "workflow.stalled":
@@ -132,77 +122,6 @@ const changeFor = (run: Run, event: RunEvent): Change => {
 
     case "steps.skipped":
       return changeSteps(run, event.payload.steps, () => ({ status: "skipped", summary: event.payload.reason }))
-
-    case "persona.started": {
-      const { attempt, backend, persona, round } = event.payload
-      const fresh = { started_at: event.timestamp, ended_at: undefined, summary: undefined, wait: undefined }
-      return changeSteps(run, [persona], (step) => ({
-        ...fresh,
-        status: "running",
-        attempt,
-        round,
-        backend,
-        verdict: undefined,
-        input: run.tree,
-        conversation: backend === step.backend ? step.conversation : undefined
-      }))
-    }
-    case "persona.hinted":
-      return changeSteps(run, [event.payload.persona], () => ({
-        status: "pending",
-        failures: 0,
-        waits: 0,
-        conversation: undefined,
-        ended_at
-      }))
-    case "persona.completed":
-      return {
-        ...changeSteps(run, [event.payload.persona], (step) => ({
-          status: step.verdict?.verdict === "fail" ? "rejected" : "passed",
-          summary: event.payload.summary,
-          owesWork: false,
-          failures: 0,
-          waits: 0,
-          conversation: undefined,
-          ended_at
-        })),
-        rewound: stepOf(run, event.payload.persona)?.role === "edit" ? undefined : run.rewound
-      }
-    case "persona.failed": {
-      const { error, persona, retry_at } = event.payload
-      return changeSteps(run, [persona], (step) =>
-        retry_at === undefined
-          ? { status: step.optional ? "skipped" : "failed", summary: error, ended_at }
-          : { status: "waiting", wait: { reason: error, until: retry_at }, failures: step.failures + 1, ended_at }
-      )
-    }
-    case "persona.interrupted":
-      return changeSteps(run, [event.payload.persona], () => ({ status: "pending", waits: 0, ended_at }))
-    case "persona.waiting": {
-      const { backend, persona, reason, until } = event.payload
-      return {
-        ...changeSteps(run, [persona], (step) => ({
-          status: "waiting",
-          wait: { reason, until, backend },
-          waits: step.waits + 1,
-          ended_at
-        })),
-        resets: backend === undefined ? run.resets : new Map(run.resets).set(backend, until)
-      }
-    }
-
-    case "ai.conversation.opened":
-      return changeSteps(run, [event.payload.persona], () => ({ conversation: event.payload.conversation }))
-    case "ai.response.received":
-      return {
-        ...changeSteps(run, [event.payload.persona], (step) => ({ usage: addUsage(step.usage, event.payload.usage) })),
-        spend: addSpend(run.spend, event.payload.usage),
-        denied: [...new Set([...run.denied, ...event.payload.denied])]
-      }
-    case "effect.intended":
-      return { effects: new Map(run.effects).set(event.payload.key, {}) }
-    case "effect.recorded":
-      return { effects: new Map(run.effects).set(event.payload.key, { result: event.payload.result }) }
 
     case "workflow.placed": {
       const { node, repo, workspace } = event.payload
@@ -320,16 +239,10 @@ const changeFor = (run: Run, event: RunEvent): Change => {
       }
     }
 
-    case "hint.emitted":
-      return changeSteps(run, [event.payload.persona], () => ({ intention: event.payload.hint }))
-    case "hint.approved":
-      return changeSteps(run, [event.payload.persona], () => ({ approved: true }))
-    case "hint.rejected": {
-      const { action, persona, reason } = event.payload
-      return changeSteps(run, [persona], () => ({ status: action === "skip" ? "skipped" : "failed", summary: reason }))
-    }
     case "operator.guidance":
       return { guidance: [...run.guidance, event.payload] }
+    default:
+      return changeForStep(run, event)
   }
 }
 

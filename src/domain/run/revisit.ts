@@ -6,12 +6,10 @@ import type { Run, StepState } from "./run.ts"
 
 /** Whoever judged the earlier files judges these, unless an editor has since worked on what they passed. */
 export const adopt = (run: Run, tree: string, finder?: StepState): ReadonlyArray<Fact> => {
-  const isSuperseded = (judge: StepState): boolean => {
-    const later = downstream(run.steps, [judge.id])
-    return run.steps.some((other) => other.role === "edit" && other.status !== "pending" && later.has(other.id))
-  }
+  const begun = run.steps.filter(({ role, status }) => role === "edit" && status !== "pending")
+  const superseded = upstream(run.steps, ...begun.map(({ id }) => id))
   const roots = run.steps
-    .filter((step) => step === finder || step.role === "commit" || (step.role === "judge" && !isSuperseded(step)))
+    .filter((step) => step === finder || step.role === "commit" || (step.role === "judge" && !superseded.has(step.id)))
     .map(({ id }) => id)
   const voided = new Set([...roots, ...downstream(run.steps, roots)])
   return [
@@ -37,7 +35,11 @@ export const rewind = (run: Run, from: StepState): ReadonlyArray<Fact> => {
   const voided = new Set([from.id, ...downstream(run.steps, [from.id])])
   const editors = run.steps.filter(({ role }) => role === "edit")
   const again = editors.filter(({ id }) => voided.has(id))
-  const first = again.find(({ id }) => !again.some((other) => upstream(run.steps, id).has(other.id)))
+  const later = downstream(
+    run.steps,
+    again.map(({ id }) => id)
+  )
+  const first = again.find(({ id }) => !later.has(id))
   const start =
     again.length > 0 && again.length === editors.length && from.attempt > 0
       ? (from.input ?? first?.input)

@@ -39,17 +39,26 @@ interface Group {
 /** Given the most common first, each wording joins a group whose first is like it, so that groups cannot drift. */
 export const recurring = (sightings: ReadonlyArray<Sighting>): ReadonlyArray<RecurringFinding> => {
   const groups: Array<Group> = []
-  const withWord = new Map<string, Array<Group>>()
+  /** The places in `groups` of those whose first has the word. */
+  const withWord = new Map<string, Array<number>>()
+  const shared = new Uint16Array(sightings.length)
   for (const sighting of sightings) {
     const words = sighting.wording.split(" ")
-    const shared = new Map<Group, number>()
-    for (const word of words) for (const each of withWord.get(word) ?? []) shared.set(each, (shared.get(each) ?? 0) + 1)
-    const alike = shared.entries().find(([{ size }, count]) => count / (size + words.length - count) > ALIKE)?.[0]
+    shared.fill(0)
+    for (const word of words) for (const place of withWord.get(word) ?? []) shared[place] = (shared[place] ?? 0) + 1
+    const alike = groups.find(({ size }, place) => {
+      const count = shared[place] ?? 0
+      return count > ALIKE * (size + words.length - count)
+    })
     const group = alike ?? { first: sighting, size: words.length, runs: new Set<number>() }
     for (const run of sighting.runs) group.runs.add(run)
     if (alike) continue
+    for (const word of words) {
+      const places = withWord.get(word) ?? []
+      places.push(groups.length)
+      withWord.set(word, places)
+    }
     groups.push(group)
-    for (const word of words) withWord.set(word, [...(withWord.get(word) ?? []), group])
   }
   return groups
     .filter(({ runs }) => runs.size > 1)

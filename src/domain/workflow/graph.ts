@@ -1,40 +1,51 @@
 /** Questions about a graph of steps, and the rules that every graph keeps. */
 import { Graph } from "effect"
+import { LIMITS, pastLimit } from "../limits.ts"
 import { suggest } from "../text.ts"
 import type { Step } from "./definition.ts"
 
-export const MAX_STEPS = 1000
-
 type Steps = ReadonlyArray<Step>
 
-const reach = (from: Iterable<string>, next: (id: string) => Iterable<string>): ReadonlySet<string> => {
-  const seen = new Set([...from].flatMap((id) => [...next(id)]))
-  for (const id of seen) for (const other of next(id)) seen.add(other)
+type Edges = ReadonlyMap<string, ReadonlyArray<string>>
+
+const reach = (edges: Edges, from: Iterable<string>): ReadonlySet<string> => {
+  const seen = new Set([...from].flatMap((id) => edges.get(id) ?? []))
+  for (const id of seen) for (const other of edges.get(id) ?? []) seen.add(other)
   return seen
 }
 
-/** Every step that `id` waits for, directly or not. */
-export const upstream = (steps: Steps, id: string): ReadonlySet<string> => {
-  const after = new Map(steps.map((step) => [step.id, step.after]))
-  return reach([id], (each) => after.get(each) ?? [])
+const backward = (steps: Steps): Edges => new Map(steps.map((step) => [step.id, step.after]))
+
+const forward = (steps: Steps): Edges => {
+  const edges = new Map<string, Array<string>>()
+  for (const { after, id } of steps) {
+    for (const from of after) {
+      const known = edges.get(from)
+      if (known) known.push(id)
+      else edges.set(from, [id])
+    }
+  }
+  return edges
 }
 
+/** Every step that one of `ids` waits for, directly or not. */
+export const upstream = (steps: Steps, ...ids: ReadonlyArray<string>): ReadonlySet<string> =>
+  reach(backward(steps), ids)
+
 /** Every step that waits for one of `ids`, directly or not. */
-export const downstream = (steps: Steps, ids: Iterable<string>): ReadonlySet<string> => {
-  const edges = Map.groupBy(
-    steps.flatMap((step) => step.after.map((from) => ({ from, to: step.id }))),
-    (edge) => edge.from
-  )
-  return reach(ids, (each) => edges.get(each)?.map((edge) => edge.to) ?? [])
+export const downstream = (steps: Steps, ids: Iterable<string>): ReadonlySet<string> => reach(forward(steps), ids)
+
+/** For a step, those that cannot run beside it, and itself. */
+const orderedWith = (steps: Steps): ((id: string) => ReadonlySet<string>) => {
+  const [earlier, later] = [backward(steps), forward(steps)]
+  return (id) => new Set([id, ...reach(earlier, [id]), ...reach(later, [id])])
 }
 
 /** The editor that comes after all the others. */
 export const lastEditor = (steps: Steps): string | undefined => {
-  const editors = steps.filter(({ role }) => role === "edit")
-  return editors.find(({ id }) => {
-    const earlier = upstream(steps, id)
-    return editors.every((other) => other.id === id || earlier.has(other.id))
-  })?.id
+  const editors = steps.filter(({ role }) => role === "edit").map(({ id }) => id)
+  const earlier = upstream(steps, ...editors)
+  return editors.find((id) => !earlier.has(id))
 }
 
 const touchesTree = (step: Step): boolean => step.role === "edit" || step.role === "judge"
@@ -43,15 +54,16 @@ const touchesTree = (step: Step): boolean => step.role === "edit" || step.role =
 export const guardCommit = <S extends Step>(steps: ReadonlyArray<S>): ReadonlyArray<S> =>
   steps.map((step) => {
     if (step.role !== "commit") return step
-    const ordered = new Set([step.id, ...upstream(steps, step.id), ...downstream(steps, [step.id])])
+    const ordered = orderedWith(steps)(step.id)
     const missing = steps.filter((other) => !ordered.has(other.id))
     return { ...step, after: [...step.after, ...missing.map((other) => other.id)] }
   })
 
 /** Takes steps out, and hands what they waited for to the steps that waited for them. */
 export const without = (steps: Steps, remove: (step: Step) => boolean): Steps => {
-  const removed = new Map(steps.filter(remove).map((step) => [step.id, step.after]))
-  const rewire = (id: string): ReadonlyArray<string> => removed.get(id)?.flatMap(rewire) ?? [id]
+  const removed = backward(steps.filter(remove))
+  const rewire = (id: string): ReadonlyArray<string> =>
+    [id, ...reach(removed, [id])].filter((each) => !removed.has(each))
   return steps
     .filter((step) => !remove(step))
     .map((step) => ({ ...step, after: [...new Set(step.after.flatMap(rewire))] }))
@@ -78,7 +90,7 @@ type Rule = (steps: Steps) => Problem | undefined
 
 const hasSize: Rule = (steps) => {
   if (steps.length === 0) return { message: "The workflow has no steps. Add one under `steps`." }
-  if (steps.length > MAX_STEPS) return { message: `A workflow has at most ${MAX_STEPS} steps. Split this one.` }
+  if (steps.length > LIMITS.steps.most) return { message: pastLimit("The workflow", LIMITS.steps) }
   return undefined
 }
 
@@ -110,7 +122,10 @@ const hasNoCycle: Rule = (steps) => {
 }
 
 const feedsBackUpstream: Rule = (steps) => {
-  const step = steps.find(({ feedback_to, id }) => feedback_to !== undefined && !upstream(steps, id).has(feedback_to))
+  const edges = forward(steps)
+  const targets = new Set(steps.flatMap(({ feedback_to }) => feedback_to ?? []))
+  const later = new Map([...targets].map((id) => [id, reach(edges, [id])]))
+  const step = steps.find(({ feedback_to, id }) => feedback_to !== undefined && !later.get(feedback_to)?.has(id))
   return (
     step && {
       step: step.id,
@@ -121,8 +136,9 @@ const feedsBackUpstream: Rule = (steps) => {
 
 /** All steps share one worktree, so nothing may edit or judge it while another step edits. */
 const editsAlone: Rule = (steps) => {
+  const orderOf = orderedWith(steps)
   for (const editor of steps.filter((step) => step.role === "edit")) {
-    const ordered = new Set([editor.id, ...upstream(steps, editor.id), ...downstream(steps, [editor.id])])
+    const ordered = orderOf(editor.id)
     const step = steps.find((other) => touchesTree(other) && !ordered.has(other.id))
     if (step) {
       const message = `Step "${step.id}" could run while "${editor.id}" edits the files. Put one \`after\` the other.`

@@ -17,6 +17,9 @@ export const OUTCOME_TABLES = ["outcomes", "findings", "tasks"]
 /** Comparing wordings takes time that grows with the square of their number. */
 const MOST_WORDINGS = 2000
 
+/** Every task that shares a word with the query is scored, so only a repository's latest runs are searched. */
+const MOST_TASKS = 2000
+
 /** The events that take up a run that had ended. */
 const REOPENING = new Set(["workflow.retried", "publish.requested"])
 
@@ -80,7 +83,10 @@ export const outcomeQueries = (
     sightings: (filter) =>
       sql<Omit<Sighting, "runs"> & { runs: string }>`SELECT wording, persona, text, runs FROM (
           SELECT wording, max(run) AS run, count(*) AS seen, string_agg(CAST(run AS TEXT), ',') AS runs
-          FROM findings WHERE ${matching(filter)} GROUP BY wording ORDER BY seen DESC, 2 DESC LIMIT ${MOST_WORDINGS}
+          FROM findings WHERE ${matching(filter)} AND wording IN (
+            SELECT wording FROM findings WHERE ${matching(filter)}
+            GROUP BY wording ORDER BY count(*) DESC, max(run) DESC LIMIT ${MOST_WORDINGS}
+          ) GROUP BY wording
         ) AS common JOIN findings USING (wording, run) ORDER BY seen DESC, run DESC`.pipe(
         Effect.mapBoth({
           onSuccess: (rows) => rows.map((row) => ({ ...row, runs: row.runs.split(",").map(Number) })),
@@ -92,7 +98,10 @@ export const outcomeQueries = (
       terms.length === 0
         ? Effect.succeed([])
         : sql<{ id: string }>`SELECT id FROM (
-              ${dialect.matchingTasks(terms)} AND repo = ${repo} ORDER BY score, run DESC LIMIT ${limit}
+              ${dialect.matchingTasks(terms)} AND repo = ${repo} AND tasks.rowid >= (
+                SELECT min(number) FROM streams WHERE id IN (
+                  SELECT id FROM runs WHERE repo = ${repo} ORDER BY position DESC LIMIT ${MOST_TASKS})
+              ) ORDER BY score, run DESC LIMIT ${limit}
             ) AS best JOIN streams ON number = run ORDER BY score, run DESC`.pipe(
             Effect.mapBoth({ onSuccess: (rows) => rows.map(({ id }) => id), onFailure: explain })
           )

@@ -6,6 +6,7 @@ import type { StoreFailed } from "../../domain/errors.ts"
 import { RunEvent } from "../../domain/run/events.ts"
 import { historySchemas } from "../../domain/run/history.ts"
 import type { StoredText } from "../../domain/run/logText.ts"
+import { isOver } from "../../domain/run/run.ts"
 import { RunStatus } from "../../domain/run/status.ts"
 import type { EventStore, Page } from "../../services/run/EventStore.ts"
 import type { Database } from "./dialect.ts"
@@ -58,8 +59,11 @@ export const makeQueries = (
 
   const numberOf = (run: string): Fragment => sql`(SELECT number FROM streams WHERE id = ${run})`
 
-  const equalTo = (columns: Record<string, string | number | Fragment | undefined>): Array<Fragment> =>
-    Object.entries(columns).flatMap(([column, value]) => (value === undefined ? [] : [sql`${sql(column)} = ${value}`]))
+  /** SQLite may prefer an index that fits most rows to one that fits few, unless `||` hides the column from it. */
+  const equalTo = (columns: Record<string, string | number | Fragment | undefined>, byIndex = true): Array<Fragment> =>
+    Object.entries(columns).flatMap(([column, value]) =>
+      value === undefined ? [] : [sql`${sql(column)}${sql.literal(byIndex ? "" : " || ''")} = ${value}`]
+    )
 
   // PostgreSQL has no empty list.
   const isOneOf = (types: ReadonlyArray<string>): Fragment =>
@@ -118,9 +122,13 @@ export const makeQueries = (
       Effect.map(statuses(sql`SELECT position, view AS json FROM runs WHERE id = ${run}`), (page) => page.items[0]),
 
     list: ({ branch, commit, dag, repo, source, status, ticket }, { cursor = Number.MAX_SAFE_INTEGER, limit }) => {
+      const isLive = status !== undefined && !isOver({ status })
+      const isNarrow = isLive || (branch ?? commit ?? source ?? ticket) !== undefined
       const conditions = [
         sql`position < ${cursor}`,
-        ...equalTo({ branch, dag, repo, source, status }),
+        ...equalTo({ branch, source }),
+        ...equalTo({ status }, isLive || !isNarrow),
+        ...equalTo({ dag, repo }, !isNarrow),
         ...(ticket === undefined ? [] : [dialect.isTicket(ticket)]),
         ...(commit === undefined ? [] : [sql`commit_id >= ${commit} AND commit_id < ${commit + HIGHEST}`])
       ]

@@ -53,7 +53,7 @@ export const liveOperations = Effect.fnUntraced(function* (
   const readerFor = Effect.fnUntraced(function* ({ run, ...filter }: EventFilter) {
     const id = run === undefined ? undefined : (yield* status(run)).workflow_id
     return (cursor: number, until: number) =>
-      Effect.andThen(Effect.yieldNow, store.events(id, { ...filter, cursor, until, limit: STRETCH }))
+      Effect.andThen(Effect.yieldNow, store.events(id, { ...filter, cursor, until, limit: until - cursor }))
   })
 
   const feed = Effect.fnUntraced(function* (filter: EventFilter, from: number | undefined) {
@@ -73,10 +73,15 @@ export const liveOperations = Effect.fnUntraced(function* (
 
   const earlierEvents = Effect.fnUntraced(function* (filter: EventFilter, from: number) {
     const read = yield* readerFor(filter)
-    const items: Array<RunEvent> = []
+    let items: ReadonlyArray<RunEvent> = []
     let cursor = Math.min(from, yield* store.lastPosition)
-    for (; cursor > 0 && items.length < ENOUGH; cursor -= STRETCH)
-      items.unshift(...(yield* read(cursor - STRETCH, cursor)).items)
+    for (let stretch = STRETCH; cursor > 0 && items.length < ENOUGH;) {
+      const page = yield* read(cursor - stretch, cursor)
+      items = [...page.items, ...items]
+      cursor -= stretch
+      // One run's events have an index, so passing over the others costs nothing.
+      if (filter.run !== undefined) stretch *= 2
+    }
     return { items, cursor: Math.max(0, cursor) }
   })
 

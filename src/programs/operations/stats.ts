@@ -24,6 +24,9 @@ export const statsOperations = (
         if (items.length === 0)
           return yield* new Refused({ message: `${asked.repo} is not a git repository. Give the path of a checkout.` })
       }
-      return statsOf(yield* store.tallies(filter), yield* store.sightings(filter))
+      // Each part holds the thread for a while on a long history, so runs go on in between.
+      const tallies = yield* Effect.tap(store.tallies(filter), Effect.yieldNow)
+      const sightings = yield* Effect.tap(store.sightings(filter), Effect.yieldNow)
+      return statsOf(tallies, sightings)
     })
   }))
