@@ -24,7 +24,7 @@ const storedText = ({ text, ...rest }: TextRow): StoredText => ({
   text: typeof text === "string" ? text : Buffer.from(text).toString()
 })
 
-type Queries = Omit<EventStore["Service"], "append" | "appendTexts" | "deliveries">
+type Queries = Omit<EventStore["Service"], "append" | "appendTexts" | "deliveries" | "upkeep">
 
 /** Sorts after every character of an id or hash, so that a prefix becomes a range that an index can serve. */
 const HIGHEST = "\u{10ffff}"
