@@ -14,6 +14,7 @@ import { whenUnlocked } from "./locks.ts"
 import { makeIndex } from "./searchIndex.ts"
 import { type Database, MEMORY } from "./tables.ts"
 import { makeSessions, makeTurns } from "./turns.ts"
+import { countVectors } from "./vectors.ts"
 
 const make = Effect.fnUntraced(function* (file: string) {
   const explain = ({ message, reason }: SqlError): StoreFailed =>
@@ -76,7 +77,7 @@ const make = Effect.fnUntraced(function* (file: string) {
       turns: count("turns"),
       sessions: count("sessions"),
       edges: count("edges"),
-      vectors: count("vectors")
+      vectors: explained(countVectors(database))
     }),
     ...makeErase(database, chunks)
   })

@@ -3,7 +3,7 @@ import { Effect, Schema } from "effect"
 import type { SqlError } from "effect/sql/SqlError"
 import type { Fragment } from "effect/sql/Statement"
 import type { StoreFailed } from "../../domain/errors.ts"
-import { type Chunk, type Edge } from "../../domain/memory/chunk.ts"
+import { type Chunk, type Edge, State } from "../../domain/memory/chunk.ts"
 import { entitiesOf } from "../../domain/memory/classify.ts"
 import { Lesson } from "../../domain/memory/lessons/lesson.ts"
 import { dateWords, indexable } from "../../domain/memory/terms.ts"
@@ -83,7 +83,8 @@ export const makeChunks = (database: Database): Chunks => {
       ),
     top: (kind, by, limit, all) =>
       read(
-        sql<Row>`SELECT * FROM chunks WHERE kind = ${kind} AND ${sql.literal(all ? "1" : "state = 'active'")} ORDER BY ${sql.literal(by === "at" ? "at DESC" : "weight DESC, at DESC")} LIMIT ${limit}`
+        sql<Row>`SELECT * FROM chunks WHERE kind = ${kind} AND ${sql.in("state", all ? State.literals : ["active"])}
+        ORDER BY ${sql.literal(by === "at" ? "at DESC" : "weight DESC, at DESC")} LIMIT ${limit}`
       ),
     ofSession: (session, limit) =>
       Effect.map(
@@ -123,6 +124,12 @@ export const makeEdges = (database: Database): Edges => {
     touching: (nodes) =>
       explained(
         sql<Edge>`SELECT * FROM edges WHERE "from" IN ${each(database, nodes)} OR "to" IN ${each(database, nodes)}`
+      ),
+    page: (after, limit) =>
+      explained(
+        sql<
+          Edge & { seq: number }
+        >`SELECT rowid AS seq, * FROM edges WHERE rowid > ${after} ORDER BY rowid LIMIT ${limit}`
       ),
     related: (relations, limit) =>
       explained(

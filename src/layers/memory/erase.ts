@@ -9,6 +9,14 @@ import { PATIENCE } from "./locks.ts"
 import type { Database } from "./tables.ts"
 import { jsonOf } from "./turns.ts"
 
+const TURNS_AT_ONCE = 500
+
+interface Body {
+  readonly seq: number
+  readonly id: string
+  readonly body: Uint8Array
+}
+
 interface Conditions {
   readonly all: Fragment
   holds(columns: string): Fragment
@@ -20,22 +28,28 @@ export const makeErase = (database: Database, chunks: Chunks): Pick<MemoryStore[
   const ids = (query: Effect.Effect<ReadonlyArray<{ id: string }>, SqlError>): Effect.Effect<Array<string>, SqlError> =>
     Effect.map(query, (rows) => rows.map(({ id }) => id))
 
-  const turnsHolding = (text: string): Effect.Effect<Array<string>, SqlError> => {
+  const turnsHolding = Effect.fnUntraced(function* (text: string) {
     const needle = JSON.stringify(text).slice(1, -1).toLowerCase()
-    return ids(
-      Effect.map(sql<{ id: string; body: Uint8Array }>`SELECT id, body FROM turns`, (rows) =>
-        rows.filter(({ body }) => jsonOf(body).toLowerCase().includes(needle))
-      )
-    )
-  }
+    const found: Array<string> = []
+    for (let after: number | undefined = 0; after !== undefined;) {
+      const rows: ReadonlyArray<Body> =
+        yield* sql<Body>`SELECT seq, id, body FROM turns WHERE seq > ${after} ORDER BY seq LIMIT ${TURNS_AT_ONCE}`
+      for (const { body, id } of rows) if (jsonOf(body).toLowerCase().includes(needle)) found.push(id)
+      after = rows.at(-1)?.seq
+    }
+    return found
+  })
 
-  const conditionsOf = ({ everything = false, session = "", text }: Erasure): Conditions => ({
+  /** What is not asked for is a literal 0, which spares SQLite a scan. */
+  const conditionsOf = ({ everything = false, session, text }: Erasure): Conditions => ({
     all: sql.literal(everything ? "1" : "0"),
     holds: (columns: string): Fragment =>
-      sql`coalesce(instr(lower(${sql.literal(columns)}), lower(${text ?? null})), 0) > 0`,
+      text === undefined ? sql.literal("0") : sql`instr(lower(${sql.literal(columns)}), lower(${text})) > 0`,
     // With or without the agent's name before it.
     isSession: (column: string): Fragment =>
-      sql`${session} IN (${sql(column)}, substr(${sql(column)}, instr(${sql(column)}, ':') + 1))`
+      session === undefined
+        ? sql.literal("0")
+        : sql`${session} IN (${sql(column)}, substr(${sql(column)}, instr(${sql(column)}, ':') + 1))`
   })
 
   const wouldErase = Effect.fnUntraced(function* (what: Erasure) {
@@ -45,7 +59,9 @@ export const makeErase = (database: Database, chunks: Chunks): Pick<MemoryStore[
       yield* ids(sql`SELECT id FROM chunks WHERE ${all} OR id IN ${each(database, named)} OR ${isSession("session")}
       OR ${holds("concat_ws(' ', text, summary, ref, files, branch)")}`)
     // Summaries, learnings and insights quote what they came from.
-    const doomed = yield* ids(sql`WITH RECURSIVE doomed (id) AS (
+    const doomed = what.everything
+      ? direct
+      : yield* ids(sql`WITH RECURSIVE doomed (id) AS (
         SELECT value FROM ${each(database, direct)}
         UNION SELECT "from" FROM edges JOIN doomed ON "to" = doomed.id WHERE relation IN ('derived_from', 'evidence'))
       SELECT id FROM doomed`)
@@ -58,8 +74,8 @@ export const makeErase = (database: Database, chunks: Chunks): Pick<MemoryStore[
   const eraseRows = Effect.fnUntraced(function* (what: Erasure) {
     const { all, holds, isSession } = conditionsOf(what)
     const { chunks: doomed, turns } = yield* wouldErase(what)
-    yield* chunks.remove(doomed)
     yield* sql`DELETE FROM edges WHERE ${all} OR ${holds(`"from" || ' ' || "to" || ' ' || relation`)}`
+    yield* chunks.remove(doomed)
     yield* sql`DELETE FROM turns WHERE id IN ${each(database, turns)}`
     yield* sql`DELETE FROM sessions WHERE ${all} OR ${isSession("id")}`
     yield* sql`DELETE FROM settings WHERE key IN ('name', 'description') AND (${all} OR ${holds("value")}) OR key LIKE 'imported:%' AND ${all}`

@@ -5,7 +5,7 @@ import type { Candidate } from "../../domain/memory/rank.ts"
 import type { ChunkFilter, Index, Query } from "../../services/memory/MemoryStore.ts"
 import { each } from "./chunks.ts"
 import type { Database } from "./tables.ts"
-import { dropVectors, hasSigns, similarityTo, toBits, toBytes } from "./vectors.ts"
+import { dropVectors, eraOf, hasSigns, similarityTo, toBits, toBytes } from "./vectors.ts"
 
 const BY_WORDS = 150
 const BY_VECTOR = 50
@@ -87,22 +87,25 @@ export const makeIndex = (database: Database): Index => {
     return sql`SELECT seq FROM ${each(database, best)} CROSS JOIN chunks ON seq = value WHERE ${passes(filter)} LIMIT ${BY_WORDS}`
   }
 
+  /** With `among`, a condition on `signs`, only the nearest by bits are scored. */
   const byVector = Effect.fnUntraced(function* (
     vector: Float32Array,
     filter: ChunkFilter,
     limit: number,
-    isLarge: boolean
+    among: Fragment | undefined
   ) {
-    const scored = (from: Fragment): ReturnType<typeof sql<{ seq: number; similarity: number }>> =>
-      sql`SELECT seq, similarity FROM (SELECT seq, ${similarityTo(database, toBytes(vector))} AS similarity FROM ${from} WHERE ${passes(filter)})
-        WHERE similarity IS NOT NULL ORDER BY similarity DESC LIMIT ${limit}`
-    if (isLarge && (yield* hasSigns(database))) {
-      const near = sql`(SELECT rowid AS seq FROM signs WHERE bits MATCH vec_bit(${toBits(vector)}) AND k = ${BigInt(isNarrow(filter) ? 1000 : Math.max(limit, FEWEST_SIGNS))})`
-      const found = yield* scored(sql`${near} CROSS JOIN vectors USING (seq) CROSS JOIN chunks USING (seq)`)
-      if (!isNarrow(filter) || found.length >= limit / 2) return found
-    }
-    return yield* scored(sql`chunks CROSS JOIN vectors USING (seq)`)
+    const from =
+      among && (yield* hasSigns(database))
+        ? sql`(SELECT rowid AS seq FROM signs WHERE bits MATCH vec_bit(${toBits(vector)}) AND k = ${BigInt(Math.max(limit, FEWEST_SIGNS))} AND ${among})
+          CROSS JOIN vectors USING (seq) CROSS JOIN chunks USING (seq)`
+        : sql`chunks CROSS JOIN vectors USING (seq)`
+    return yield* sql<{ seq: number; similarity: number }>`
+      SELECT seq, similarity FROM (SELECT seq, ${similarityTo(database, toBytes(vector))} AS similarity FROM ${from} WHERE ${passes(filter)})
+      WHERE similarity IS NOT NULL ORDER BY similarity DESC LIMIT ${limit}`
   })
+
+  const signsFor = (filter: ChunkFilter): Fragment =>
+    isNarrow(filter) ? sql`rowid IN (SELECT seq FROM chunks WHERE ${passes(filter)})` : sql.literal("1")
 
   const candidates = Effect.fnUntraced(function* (query: Query) {
     const { filter, vector } = query
@@ -110,7 +113,7 @@ export const makeIndex = (database: Database): Index => {
     const isLarge = chunks > SMALL_STORE
     const postings = yield* postingsOf(query, isLarge)
     const words = yield* byWords(postings, filter)
-    const near = vector ? yield* byVector(vector, filter, BY_VECTOR, isLarge) : []
+    const near = vector ? yield* byVector(vector, filter, BY_VECTOR, isLarge ? signsFor(filter) : undefined) : []
     const first = (count: number): Fragment =>
       each(
         database,
@@ -150,8 +153,12 @@ export const makeIndex = (database: Database): Index => {
     candidates,
     hasVectors: (model) =>
       explained(Effect.map(sql<{ model: string }>`SELECT model FROM vectors LIMIT 1`, ([row]) => row?.model === model)),
-    nearest: (vector, limit) =>
-      explained(Effect.flatMap(size, (chunks) => byVector(vector, {}, limit, chunks > 2 * BY_VECTOR))),
+    nearest: (seq, vector, limit) => {
+      const around = sql`era BETWEEN ${eraOf(seq) - 1n} AND ${eraOf(seq) + 1n}`
+      return explained(
+        Effect.flatMap(size, (chunks) => byVector(vector, {}, limit, chunks > 2 * BY_VECTOR ? around : undefined))
+      )
+    },
     useModel: (model) =>
       explained(Effect.flatMap(modelInUse, (used) => (used === model ? Effect.void : switchTo(model)))),
     setVector: Effect.fnUntraced(
@@ -160,10 +167,12 @@ export const makeIndex = (database: Database): Index => {
         if (current.length === 0 || (yield* modelInUse) !== model) return false
         const bits = toBits(vector)
         if (!(yield* hasSigns(database)))
-          yield* sql.unsafe(`CREATE VIRTUAL TABLE signs USING vec0(bits bit[${bits.length * 8}])`).unprepared
+          yield* sql.unsafe(
+            `CREATE VIRTUAL TABLE signs USING vec0(era integer partition key, bits bit[${bits.length * 8}])`
+          ).unprepared
         yield* dropVectors(database, [seq])
         yield* sql`INSERT INTO vectors VALUES (${seq}, ${model}, ${toBytes(vector)})`
-        yield* sql`INSERT INTO signs (rowid, bits) VALUES (${BigInt(seq)}, vec_bit(${bits}))`
+        yield* sql`INSERT INTO signs (rowid, era, bits) VALUES (${BigInt(seq)}, ${eraOf(seq)}, vec_bit(${bits}))`
         return true
       },
       atomically,

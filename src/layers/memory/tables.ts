@@ -22,7 +22,8 @@ export const MEMORY: Format = {
         seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, session TEXT NOT NULL, at INTEGER NOT NULL, kind TEXT NOT NULL,
         episode TEXT, body BLOB NOT NULL)`,
       "CREATE INDEX turns_by_time ON turns (at)",
-      "CREATE INDEX turns_by_episode ON turns (episode, at)",
+      "CREATE INDEX turns_by_episode ON turns (episode) WHERE episode IS NOT NULL",
+      "CREATE INDEX pending_turns ON turns (at) WHERE episode IS NULL",
       // The ids of turns that expired or were erased, so that an import does not bring them back.
       "CREATE TABLE gone (id TEXT PRIMARY KEY) WITHOUT ROWID",
       `CREATE TABLE sessions (
@@ -35,8 +36,9 @@ export const MEMORY: Format = {
         intent TEXT NOT NULL, at INTEGER NOT NULL, weight REAL NOT NULL, session TEXT, previous INTEGER, source TEXT NOT NULL,
         domain TEXT NOT NULL, ref TEXT, role TEXT, branch TEXT, "commit" TEXT, files TEXT NOT NULL,
         summary TEXT NOT NULL, text TEXT NOT NULL)`,
-      "CREATE INDEX chunks_by_time ON chunks (kind, at) WHERE state = 'active'",
-      "CREATE INDEX chunks_by_weight ON chunks (kind, weight, at) WHERE state = 'active'",
+      "CREATE INDEX chunks_by_time ON chunks (kind, state, at)",
+      "CREATE INDEX chunks_by_weight ON chunks (kind, state, weight, at)",
+      "CREATE INDEX chunks_by_intent ON chunks (intent, state, at)",
       "CREATE INDEX chunks_by_session ON chunks (session) WHERE session IS NOT NULL",
       "CREATE INDEX chunks_by_previous ON chunks (previous) WHERE previous IS NOT NULL",
       "CREATE VIRTUAL TABLE words USING fts5(text, date, content='', contentless_delete=1, tokenize='porter unicode61 remove_diacritics 2')",

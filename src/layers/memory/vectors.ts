@@ -6,15 +6,23 @@ import type { Database } from "./tables.ts"
 
 /** Cosine similarity ignores length, so each vector is scaled to use the whole range of a byte. */
 export const toBytes = (vector: Float32Array): Uint8Array => {
-  const scale = 127 / (vector.reduce((most, value) => Math.max(most, Math.abs(value)), 0) || 1)
-  return new Uint8Array(vector.map((value) => Math.round(value * scale)))
+  let most = 0
+  for (const value of vector) most = Math.max(most, Math.abs(value))
+  const scale = 127 / (most || 1)
+  const bytes = new Uint8Array(vector.length)
+  for (let index = 0; index < vector.length; index++) bytes[index] = Math.round((vector[index] ?? 0) * scale)
+  return bytes
 }
 
 export const toBits = (vector: Float32Array): Uint8Array => {
   const bits = new Uint8Array(Math.ceil(vector.length / 8))
-  vector.forEach((value, index) => (bits[index >> 3] = (bits[index >> 3] ?? 0) | (Number(value > 0) << (index & 7))))
+  for (let index = 0; index < vector.length; index++)
+    bits[index >> 3] = (bits[index >> 3] ?? 0) | (Number((vector[index] ?? 0) > 0) << (index & 7))
   return bits
 }
+
+/** The bits are partitioned by it, so that a scan can keep to a part of the store. Changing it changes the stored format. */
+export const eraOf = (seq: number): bigint => BigInt(seq) / 8192n
 
 /** Null where there is no vector, or one of another width. */
 export const similarityTo = ({ sql }: Database, bytes: Uint8Array): Fragment =>
@@ -22,6 +30,13 @@ export const similarityTo = ({ sql }: Database, bytes: Uint8Array): Fragment =>
 
 export const hasSigns = ({ sql }: Database): Effect.Effect<boolean, SqlError> =>
   Effect.map(sql`SELECT 1 FROM sqlite_schema WHERE name = 'signs'`, (rows) => rows.length > 0)
+
+/** From sqlite-vec's own table of ids, which is far smaller than `vectors`. */
+export const countVectors = Effect.fnUntraced(function* (database: Database): Effect.fn.Return<number, SqlError> {
+  if (!(yield* hasSigns(database))) return 0
+  const [row] = yield* database.sql<{ count: number }>`SELECT count(*) AS count FROM signs_rowids`
+  return row?.count ?? 0
+})
 
 export const dropVectors = Effect.fnUntraced(function* (
   { sql }: Database,

@@ -45,7 +45,7 @@ const wire = Effect.fnUntraced(function* (
   }
 
   const closeness = new Map(
-    (yield* store.index.nearest(vector, 4)).map(({ seq, similarity }) => [
+    (yield* store.index.nearest(chunk.seq, vector, 4)).map(({ seq, similarity }) => [
       seq,
       (similarity - unrelatedBelow) / (1 - unrelatedBelow)
     ])

@@ -20,11 +20,11 @@ export const setUp = Effect.fnUntraced(function* ({ description, name }: Setup) 
   if (description) yield* store.set("description", redact(description))
 
   const { commits, drafts, files } = yield* scan(checkout)
-  const added = yield* Effect.forEach(Arr.chunksOf(drafts, 100), recorder.remember)
+  const remembered = yield* Effect.forEach(Arr.chunksOf(drafts, 100), recorder.remember)
+  const added = new Set(remembered.flat().map(({ id }) => id))
   // A rule whose wording or place has changed is no less superseded.
-  for (const { relation, to } of yield* store.edges.touching(added.flat().map(({ id }) => id))) {
-    if (relation === "supersedes" && added.flat().some(({ id }) => id === to))
-      yield* store.chunks.update(to, { state: "superseded" })
+  for (const { relation, to } of yield* store.edges.touching([...added])) {
+    if (relation === "supersedes" && added.has(to)) yield* store.chunks.update(to, { state: "superseded" })
   }
   // What the project no longer says is taken out. History stays true.
   const current = new Set(drafts.map(({ key }) => idOf(key)))
@@ -33,5 +33,5 @@ export const setUp = Effect.fnUntraced(function* ({ description, name }: Setup) 
       current.has(id) || kind === "commit" ? [] : [id]
     )
   )
-  return { project: root, provider, files, commits, added: added.flat().length }
+  return { project: root, provider, files, commits, added: added.size }
 })

@@ -83,6 +83,7 @@ export interface Chunks {
 export interface Edges {
   add(edges: ReadonlyArray<Edge>): Io
   touching(nodes: ReadonlyArray<string>): Io<ReadonlyArray<Edge>>
+  page(after: number, limit: number): Io<ReadonlyArray<Edge & { readonly seq: number }>>
   /** Latest first. */
   related(relations: ReadonlyArray<string> | undefined, limit: number): Io<ReadonlyArray<Edge>>
 }
@@ -95,7 +96,12 @@ export interface Index {
   setVector(chunk: StoredChunk, model: string, vector: Float32Array): Io<boolean>
   /** The best by words and by vector, with their neighbours in conversation, each scored both ways. */
   candidates(query: Query): Io<ReadonlyArray<Candidate>>
-  nearest(vector: Float32Array, limit: number): Io<ReadonlyArray<{ readonly seq: number; readonly similarity: number }>>
+  /** Among the several thousand that were stored before and after the chunk at `seq`, so that the time has a bound. */
+  nearest(
+    seq: number,
+    vector: Float32Array,
+    limit: number
+  ): Io<ReadonlyArray<{ readonly seq: number; readonly similarity: number }>>
 }
 
 export interface Jobs {
