@@ -1,6 +1,7 @@
 // Plain JavaScript, because it is read by whichever Node ran `npm ci`.
 import { readFileSync } from "node:fs"
 import { createRequire } from "node:module"
+import { isBuiltin } from "node:module"
 import { defineConfig } from "rolldown"
 
 const shared = {
@@ -41,6 +42,33 @@ const onnxEngine = {
   }
 }
 
+const REQUIRED = "\0required:"
+
+/**
+ * To import one of its own modules, Node reads each lazy export, and so `node:http` loads all of undici. A `require`
+ * reads only those that are used. It comes from `node:module`, which therefore stays an import.
+ */
+const requiredBuiltins = {
+  name: "required-builtins",
+  resolveId: (id, _, { kind }) =>
+    isBuiltin(id) && id !== "node:module" && kind === "import-statement" ? REQUIRED + id : null,
+  load: (id) => (id.startsWith(REQUIRED) ? `module.exports = require("${id.slice(REQUIRED.length)}")` : null)
+}
+
+/** The MCP SDK builds an Ajv for each connection, and uses it only on answers to elicitations, which Rick never sends. */
+const withoutAjv = {
+  name: "without-ajv",
+  load: (id) => (/sdk.dist.esm.validation.ajv-provider\.js$/.test(id) ? "export class AjvJsonSchemaValidator {}" : null)
+}
+
+const chunked = { dir: "dist", chunkFileNames: "chunks/[name]-[hash].js", comments: false }
+
+/** Each further file costs time at every start, so what every command loads is one chunk. It must not load on an old Node. */
+const groups = [
+  { name: "runtime", tags: ["$initial"], minShareCount: 2 },
+  { name: "client", test: /[\\/]src[\\/]app[\\/]client\.ts$/, includeDependenciesRecursively: true }
+]
+
 export default defineConfig([
   {
     ...shared,
@@ -60,10 +88,12 @@ export default defineConfig([
   },
   {
     ...shared,
-    input: { main: "src/main.ts", node: "src/node.ts", memoryWorker: "src/app/memoryWorker.ts" },
+    input: { main: "src/main.ts", node: "src/node.ts" },
     external: native,
-    output: { dir: "dist", chunkFileNames: "chunks/[name]-[hash].js", comments: false }
+    plugins: [requiredBuiltins, withoutAjv],
+    output: { ...chunked, codeSplitting: { groups } }
   },
+  { ...shared, input: "src/app/memoryWorker.ts", external: native, plugins: [requiredBuiltins], output: chunked },
   {
     ...shared,
     input: "src/layers/models/minilm/worker.ts",
