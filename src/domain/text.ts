@@ -40,9 +40,13 @@ export const suggest = (typed: string, known: ReadonlyArray<string>): string => 
     : `Choose from: ${known.join(", ")}.`
 }
 
+/** Text copied from a web page comes with no-break and zero-width spaces, which its reader cannot see. */
+export const asSeen = (text: string): string =>
+  text.replace(/[\u00A0\u202F]/g, " ").replace(/[\u200B\u2060\uFEFF]/g, "")
+
 /** A pasted value without the spaces and quotes around it. Absent if that leaves nothing. */
 export const unquoted = (text: string | undefined): string | undefined =>
-  text?.replace(/^[\s"'`<“”‘’]+|[\s"'`>“”‘’]+$/g, "") || undefined
+  text?.replace(/^[\s"'`<“”‘’]+|(?<![\s"'`>“”‘’])[\s"'`>“”‘’]+$/g, "") || undefined
 
 export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`
 

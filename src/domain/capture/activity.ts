@@ -45,6 +45,8 @@ const digest = (text: string): string => {
     .join("")
 }
 
+const STARTING_CD = /^cd\s+(["']?)(\/[^"'&;\n]*?)\1(?<!\s)(?=\s*(?:&&|;))/
+
 /** Undefined for an empty message, and for work on files that are all outside the project. */
 export const toTurn = (
   { key, paths = [], ...activity }: Activity,
@@ -56,7 +58,7 @@ export const toTurn = (
   const session = `${agent}:${conversation}`
   const id = digest(`${session} ${activity.kind} ${key}`)
   // Like files, the directory that a command begins in is relative to the checkout.
-  const command = activity.command?.replace(/^cd\s+(["']?)(\/[^"'&;\n]*?)\1(?=\s*(?:&&|;))/, (whole, quote, path) => {
+  const command = activity.command?.replace(STARTING_CD, (whole, quote, path) => {
     const inner = fileOf(path)
     return inner === undefined ? whole : `cd ${quote}${inner}${quote}`
   })

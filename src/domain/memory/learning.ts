@@ -8,7 +8,7 @@ import type { Chunk, Draft } from "./chunk.ts"
 export const commandKey = (command: string): string =>
   command
     .replace(/^\s*cd\s+(["']?)\.\/?\1\s*(&&|;)/, "")
-    .replace(/\s2>&1|\s*\|\s*(tail|head)\b[^|;&]*$/g, "")
+    .replace(/\s2>&1|\|\s*(tail|head)\b[^|;&]*$/g, "")
     .replace(/\s+/g, " ")
     .trim()
 

@@ -17,7 +17,9 @@ const quoted = (chunks: ReadonlyArray<Chunk>, budget: number): string =>
 /** Models wrap JSON in prose and fences, so the outermost brackets are taken. */
 const arrayIn = <A>(item: Schema.Decoder<A>, answer: string): ReadonlyArray<A> | undefined =>
   Option.getOrUndefined(
-    Schema.decodeUnknownOption(Schema.fromJsonString(Schema.Array(item)))(/\[\s*\{[^]*\}\s*\]/.exec(answer)?.[0])
+    Schema.decodeUnknownOption(Schema.fromJsonString(Schema.Array(item)))(
+      /^\[[^]*\}\s*\]/.exec(answer.slice(answer.search(/\[\s*\{/)))?.[0]
+    )
   )
 
 const Digest = Schema.Struct({

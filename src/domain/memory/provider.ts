@@ -71,7 +71,7 @@ export const baseUrlFrom = (typed: string, name: ProviderChoice["name"]): Result
   if (url.username || url.password || url.search)
     return refuse("The provider's URL is stored with the project. Give it without a user name, password or query.")
   // Ollama and its like print their address without the path under which they serve OpenAI's API.
-  return Result.succeed(url.origin + (url.pathname.replace(/\/+$/, "") || (name === "compatible" ? "/v1" : "")))
+  return Result.succeed(url.origin + (url.pathname.replace(/(?<!\/)\/+$/, "") || (name === "compatible" ? "/v1" : "")))
 }
 
 const problemWith = (choice: ProviderChoice, variables: Variables): string | undefined => {

@@ -1,7 +1,11 @@
 /** The lines that `rick memory import` reads and `rick memory export` writes. The export format is stored data. */
 import { Predicate, Result, Schema } from "effect"
 import { type Turn, TURN_KINDS } from "../capture/turn.ts"
+import { type Limit, LIMITS, pastLimit } from "../limits.ts"
+import { badTime, parseTime } from "../time.ts"
 import { Chunk, type Draft, Edge, Session, Time } from "./chunk.ts"
+
+export { badTime, parseTime }
 
 const Text = Schema.optional(Schema.String)
 
@@ -32,25 +36,6 @@ export const Exported = Schema.Union([
 ])
 export type Exported = typeof Exported.Type
 
-const ISO =
-  /^(\d{4})[-/](\d\d?)[-/](\d\d?)(?:[T ](\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?)? ?(Z|UTC|[+-]\d\d(?::?\d\d)?)?$/i
-
-/** A date with the year first, in UTC unless it names an offset; or seconds or milliseconds since the epoch. */
-export const parseTime = (value: string | number): number | undefined => {
-  const text = String(value).trim()
-  if (/^\d{9,13}(\.\d+)?$/.test(text)) return Math.round(Number(text) * (Number(text) < 1e11 ? 1000 : 1))
-  const [, year, month = "", day = "", hour = "0", minute = "00", second = "00", fraction = "0", zone = "Z"] =
-    ISO.exec(text) ?? []
-  const date = `${year}-${month.padStart(2, "0")}-${day.padStart(2, "0")}`
-  const offset = /^[zu]/i.test(zone) ? "Z" : zone.replace(":", "").padEnd(5, "0").replace(/\d\d$/, ":$&")
-  const time = Date.parse(`${date}T${hour.padStart(2, "0")}:${minute}:${second}.${fraction}${offset}`)
-  // The parser would take February 30 for a day in March.
-  return year === undefined || Number.isNaN(time) || !new Date(date).toISOString().startsWith(date) ? undefined : time
-}
-
-export const badTime = (name: string, value: unknown): string =>
-  `${name} is ${JSON.stringify(value)}, which is not a time with the year first, such as 2026-03-01T09:30:00Z`
-
 const Label = Schema.optional(Schema.NullOr(Schema.Union([Schema.String, Schema.Finite])))
 const decodeNote = Schema.decodeUnknownResult(
   Schema.Struct({ text: Schema.String, ref: Label, session: Label, role: Label, at: Label })
@@ -62,6 +47,9 @@ export type Imported = Exported | { readonly type: "note"; readonly draft: Draft
 
 const oneLine = ({ message }: { readonly message: string }): string => message.replace(/\s+/g, " ").slice(0, 200)
 
+/** A reason is part of a sentence, and has no full stop of its own. */
+export const reasonPast = (subject: string, past: Limit): string => pastLimit(subject, past).slice(0, -1)
+
 const toNote = (value: object, now: number): Result.Result<Imported, string> => {
   const fields = Object.fromEntries(Object.entries(value).map(([key, each]) => [key.trim().toLowerCase(), each]))
   return Result.flatMap(Result.mapError(decodeNote(fields), oneLine), (note) => {
@@ -70,6 +58,7 @@ const toNote = (value: object, now: number): Result.Result<Imported, string> => 
     )
     const at = when === undefined ? undefined : parseTime(when)
     if (note.text.trim() === "") return Result.fail('"text" is empty')
+    if (note.text.length > LIMITS.memoryText.most) return Result.fail(reasonPast('"text"', LIMITS.memoryText))
     if (when !== undefined && at === undefined) return Result.fail(badTime('"at"', when))
     const key = `note:${JSON.stringify([note.text.trim(), ref, session, role, at])}`
     return Result.succeed({

@@ -1,14 +1,13 @@
 /** What agents and setup may reach from their confinement, and what a user is told when it may be in the way. */
 import { Schema } from "effect"
-import { key } from "./key.ts"
+import { Entries, key } from "./key.ts"
 
-const Paths = Schema.ArrayEnsure(Schema.String)
 const FORMS = "absolute, from ~ or a $VARIABLE, or relative to your checkout"
 
 export const ConfineSettings = Schema.Struct({
-  read: key(Paths, `Paths that agents and setup may read: ${FORMS}.`),
-  write: key(Paths, `Paths that agents and setup may read and write: ${FORMS}.`),
-  setup: key(Paths, "Paths that only setup may read, such as ~/.npmrc, ~/.ssh or $SSH_AUTH_SOCK.")
+  read: key(Entries, `Paths that agents and setup may read: ${FORMS}.`),
+  write: key(Entries, `Paths that agents and setup may read and write: ${FORMS}.`),
+  setup: key(Entries, "Paths that only setup may read, such as ~/.npmrc, ~/.ssh or $SSH_AUTH_SOCK.")
 })
 
 export const REFUSED_WRITE = /read-only file system|\bEROFS\b/i

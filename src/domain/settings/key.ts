@@ -7,3 +7,11 @@ export const described = <S extends Schema.Top>(schema: S, description: string):
 /** A key that a file may leave out. */
 export const key = <S extends Schema.Top>(schema: S, description: string): Schema.optionalKey<S["Rebuild"]> =>
   Schema.optionalKey(described(schema, description))
+
+/** One path or name, or a list of them. Without its brackets, `a, b` would be one entry. */
+export const Entries = Schema.Union([
+  Schema.Array(Schema.String),
+  Schema.String.check(
+    Schema.isPattern(/^(?![–•] )[^,]*$/, { expected: "one entry, or a list in brackets such as [a, b]" })
+  )
+]).pipe(Schema.decodeTo(Schema.ArrayEnsure(Schema.String)))

@@ -3,13 +3,18 @@ import { Schema } from "effect"
 import { ChatSettings } from "./chat.ts"
 import { ConfineSettings } from "./confine.ts"
 import { Milliseconds } from "./duration.ts"
-import { key } from "./key.ts"
+import { Entries, key } from "./key.ts"
 import { ContainerSettings, Mebibytes, SandboxChoice, VmSettings } from "./sandbox.ts"
 import { ConfluenceSettings, Formats, JiraSettings, Publish } from "./trackers.ts"
 import { Triggers } from "./triggers.ts"
 
 const Words = Schema.Array(Schema.String)
-const List = Schema.ArrayEnsure(Schema.String)
+const Commands = Schema.ArrayEnsure(Schema.String)
+const Names = Schema.ArrayEnsure(
+  Schema.String.check(
+    Schema.isPattern(/^[\w.-]+$/, { expected: "names of variables, such as [API_KEY, DATABASE_URL]" })
+  )
+)
 const Command = Schema.String.annotate({ expected: "a command, in quotes if it could be read as another value" })
 const Port = Schema.Int.check(Schema.isBetween({ minimum: 1, maximum: 65_535 }))
 
@@ -18,7 +23,7 @@ const BackendSettings = Schema.Struct({
     Schema.NonEmptyArray(Schema.String).annotate({ expected: "a list such as [node, /opt/agent.mjs]" }),
     "A program and its arguments. It runs in the workspace with the prompt on stdin, and its stdout is the answer."
   ),
-  env: key(List, "Further variables for this backend, from the shell or the env file.")
+  env: key(Names, "Further variables for this backend, from the shell or the env file.")
 })
 const StepSettings = Schema.Struct({
   backend: key(Schema.String, "The backend for this step."),
@@ -40,9 +45,9 @@ const Checks = Schema.Record(Schema.String, Command.check(Schema.isPattern(/\S/,
 
 const Gate = Schema.Struct({
   ports: key(Schema.ArrayEnsure(Port), "Ports on this machine's loopback that checks may reach."),
-  env: key(List, "Variables that checks get, from the shell or the env file."),
-  read: key(List, "Paths that checks may read: absolute, from ~, or relative to your checkout."),
-  write: key(List, "Paths that checks may read and write: absolute, from ~, or relative to your checkout."),
+  env: key(Names, "Variables that checks get, from the shell or the env file."),
+  read: key(Entries, "Paths that checks may read: absolute, from ~, or relative to your checkout."),
+  write: key(Entries, "Paths that checks may read and write: absolute, from ~, or relative to your checkout."),
   memory: key(
     Mebibytes,
     "The memory of a check, such as 2G. In bubblewrap it is for each process. Default: 4G in a container or VM, else no limit."
@@ -62,15 +67,15 @@ export const SettingsFile = Schema.Struct({
     Schema.String,
     "The agent for every step: claude, codex, gemini, opencode, antigravity or one of `backends`. Default: the first found."
   ),
-  fallback: key(List, "Backends to use, in order, while a step's own has no quota left."),
+  fallback: key(Entries, "Backends to use, in order, while a step's own has no quota left."),
   budget: key(Budget, "What one run may spend before it pauses."),
-  notify: key(List, "Shell commands or URLs that hear when a run ends or needs you."),
+  notify: key(Commands, "Shell commands or URLs that hear when a run ends or needs you."),
   backends: key(Schema.Record(Schema.String, BackendSettings), "Your own backends, and variables for any, by name."),
   steps: key(Schema.Record(Schema.String, StepSettings), "The backend and model of single steps, by the step's name."),
   setup: key(Command, 'A shell command that installs dependencies, or "" for none. Default: detected.'),
-  copy: key(List, "Uncommitted files or directories that a workspace needs. They are never committed."),
+  copy: key(Entries, "Uncommitted files or directories that a workspace needs. They are never committed."),
   checks: key(Checks, "Shell commands by name. All of them run, in order, and must exit 0. Default: detected."),
-  allow: key(List, "Further commands that the developer may run, each with any arguments."),
+  allow: key(Commands, "Further commands that the developer may run, each with any arguments."),
   sandbox: key(
     SandboxChoice,
     "Where checks run: auto confines them on this machine, container and vm use one, and host confines neither them nor agents and setup. Default: auto."

@@ -1,6 +1,6 @@
 /** How runs have gone, in all and by week, workflow and backend. */
 import { Schema } from "effect"
-import { parseTime } from "../memory/records.ts"
+import { parseTime } from "../time.ts"
 import { recurring, RecurringFinding, type Sighting } from "./recurring.ts"
 
 /** Null where no run has the figure. */

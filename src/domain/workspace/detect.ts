@@ -128,7 +128,7 @@ const pythonEnvironment = ({ files, has, text }: View, needsPytest: boolean): Pi
   if (has("uv.lock")) return { setup: "uv sync --frozen --all-extras", relock: "uv lock" }
   if (has("poetry.lock")) return { setup: "POETRY_VIRTUALENVS_IN_PROJECT=true poetry install", relock: "poetry lock" }
   const lists = files.filter(
-    (file) => PYTHON_CONFIG.test(file) && file.endsWith(".txt") && /^\s*[^#\s]/m.test(text(file))
+    (file) => PYTHON_CONFIG.test(file) && file.endsWith(".txt") && /^[ \t]*[^#\s]/m.test(text(file))
   )
   const hasDependencies = /^(dependencies\s*=\s*\[\s*[^\]\s]|\[project\.optional-dependencies\])/m.test(
     text("pyproject.toml")

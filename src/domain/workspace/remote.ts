@@ -11,7 +11,7 @@ export interface Remote {
 
 const hostOf = (url: string): string => /^(?:[\w+]+:\/\/)?(?:[^@/]*@)?([^:/]+)[:/]/.exec(url)?.[1]?.toLowerCase() ?? ""
 
-const repoOf = (url: string): string | undefined => /([\w.-]+\/[\w.-]+?)(?:\.git)?\/*$/.exec(url)?.[1]
+const repoOf = (url: string): string | undefined => /(?<![\w.-])([\w.-]+\/[\w.-]+?)(?:\.git)?\/*$/.exec(url)?.[1]
 
 export const isRemoteOf = ({ urls }: Remote, repo: string): boolean =>
   urls.some((url) => repoOf(url)?.toLowerCase() === repo.toLowerCase())

@@ -1,32 +1,37 @@
 /** Settings from `config.yaml` and `env`, in the user's config directory and the project's `.rick/`. */
 import { Effect, Layer } from "effect"
 import { join } from "node:path"
-import { parseEnv } from "node:util"
 import { Refused } from "../../domain/errors.ts"
+import { decodeEnv } from "../../domain/settings/envFile.ts"
 import { mergeSettings, SettingsFile } from "../../domain/settings/settings.ts"
 import { NO_TRIGGERS } from "../../domain/settings/triggers.ts"
+import type { Variables } from "../../domain/settings/variables.ts"
 import { decodeYaml } from "../../domain/settings/yaml.ts"
 import { Environment } from "../../services/system/Environment.ts"
 import { Settings } from "../../services/system/Settings.ts"
-import { readUserFile } from "./userFiles.ts"
+import { readNamedFile } from "./userFiles.ts"
 
 const readSettings = Effect.fnUntraced(function* (
   directory: string,
   configDir: string
 ): Effect.fn.Return<SettingsFile, Refused> {
   const file = join(directory, "config.yaml")
-  const text = yield* readUserFile(file)
-  if (text !== undefined) {
-    const { refuse, value } = yield* Effect.fromResult(decodeYaml(SettingsFile, file, text))
-    if (directory === configDir) return value
-    const own = join(configDir, "config.yaml")
-    if (value.triggers) return yield* refuse(["triggers"], `A project cannot set triggers. Move them to ${own}.`)
-    if (value.chat) return yield* refuse(["chat"], `A project cannot set chat. Move it to ${own}.`)
-    return value
-  }
-  const misnamed = join(directory, "config.yml")
-  if ((yield* readUserFile(misnamed)) === undefined) return {}
-  return yield* new Refused({ message: `${misnamed} is not read. Rename it to config.yaml.` })
+  const text = yield* readNamedFile(file)
+  if (text === undefined) return {}
+  const { refuse, value } = yield* Effect.fromResult(decodeYaml(SettingsFile, file, text))
+  if (directory === configDir) return value
+  const own = join(configDir, "config.yaml")
+  if (value.triggers) return yield* refuse(["triggers"], `A project cannot set triggers. Move them to ${own}.`)
+  if (value.chat) return yield* refuse(["chat"], `A project cannot set chat. Move it to ${own}.`)
+  return value
+})
+
+const readVariables = Effect.fnUntraced(function* (
+  file: string,
+  shell: Variables
+): Effect.fn.Return<Variables, Refused> {
+  const text = yield* readNamedFile(file)
+  return text === undefined ? shell : { ...(yield* Effect.fromResult(decodeEnv(file, text))), ...shell }
 })
 
 const readBoth = (
@@ -48,10 +53,6 @@ export const layer = (flags: SettingsFile = {}): Layer.Layer<Settings, never, En
       notify: (project) => Effect.map(readBoth(configDir, project), ({ own, user }) => own.notify ?? user.notify ?? []),
       triggers: Effect.map(readSettings(configDir, configDir), ({ triggers }) => ({ ...NO_TRIGGERS, ...triggers })),
       chat: Effect.map(readSettings(configDir, configDir), ({ chat }) => chat ?? {}),
-      variables: Effect.map(readUserFile(join(configDir, "env")), (text) => {
-        if (text === undefined) return variables
-        const entries = Object.entries(parseEnv(text)).map(([name, value = ""]) => [name, value] as const)
-        return { ...Object.fromEntries(entries), ...variables }
-      })
+      variables: readVariables(join(configDir, "env"), variables)
     }))
   )

@@ -5,6 +5,7 @@ import { isEmptyMessage, RECORDED_AGENTS, toTurn } from "../../domain/capture/ac
 import { cleanTurn } from "../../domain/capture/clean.ts"
 import { HOOK_EVENTS } from "../../domain/capture/hookEvents.ts"
 import { stringAt } from "../../domain/capture/loose.ts"
+import { LIMITS, pastLimit } from "../../domain/limits.ts"
 import { printBriefing } from "./briefing.ts"
 import { hasMemory, isSetUp, locateProject, within } from "./project.ts"
 import { spool } from "./spool.ts"
@@ -25,9 +26,11 @@ const handle = async (name: string | undefined, main: string): Promise<void> => 
   const agent = RECORDED_AGENTS.find((known) => known === name)
   if (agent === undefined) throw new Error(`"${name}" is not one of ${RECORDED_AGENTS.join(", ")}`)
   // Read even when it is not needed, or the agent would be left writing to a closed pipe.
-  const input = readFileSync(0, "utf8")
+  const input = readFileSync(0)
   if (process.env.RICK_PROCESS) return
-  const payload: unknown = JSON.parse(input)
+  if (input.length > LIMITS.hookPayload.most)
+    return console.error(`rick hook recorded nothing. ${pastLimit("The event", LIMITS.hookPayload)}`)
+  const payload: unknown = JSON.parse(new TextDecoder().decode(input))
   const conversation = stringAt(payload, "session_id")
   const cwd = resolve(stringAt(payload, "cwd"))
   const project = locateProject(cwd)

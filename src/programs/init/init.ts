@@ -45,7 +45,7 @@ const writeSettings = Effect.fnUntraced(
   function* (checkout: string) {
     const fs = yield* FileSystem.FileSystem
     const file = join(checkout, ".rick", "config.yaml")
-    if (yield* fs.exists(file)) return []
+    if ((yield* fs.exists(file)) || (yield* fs.exists(join(checkout, ".rick", "config.yml")))) return []
     yield* fs.makeDirectory(join(checkout, ".rick"), { recursive: true })
     yield* fs.writeFileString(file, SETTINGS)
     return [`Wrote ${file}, which is meant to be committed.`]

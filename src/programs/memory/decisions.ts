@@ -2,6 +2,7 @@
 import { Clock, Effect } from "effect"
 import { redact } from "../../domain/capture/redact.ts"
 import { Refused, type StoreFailed } from "../../domain/errors.ts"
+import { LIMITS, pastLimit } from "../../domain/limits.ts"
 import type { Chunk, Edge } from "../../domain/memory/chunk.ts"
 import { idOf } from "../../domain/memory/classify.ts"
 import { rank } from "../../domain/memory/rank.ts"
@@ -69,6 +70,8 @@ export const decide = Effect.fnUntraced(function* ({
     `Why: ${rationale.trim()}`,
     ...(alternatives.length > 0 ? [`Rejected: ${alternatives.join("; ")}`] : [])
   ].join("\n")
+  if (text.length > LIMITS.memoryText.most)
+    return yield* new Refused({ message: pastLimit("The decision", LIMITS.memoryText) })
   const recorder = yield* Recorder
 
   yield* store.transaction(

@@ -6,7 +6,8 @@ import { cleanTurn } from "../../domain/capture/clean.ts"
 import { redact } from "../../domain/capture/redact.ts"
 import type { Turn } from "../../domain/capture/turn.ts"
 import { Refused, type StoreFailed } from "../../domain/errors.ts"
-import { EXPORT_VERSION, type Imported, readRecord } from "../../domain/memory/records.ts"
+import { LIMITS, pastLimit } from "../../domain/limits.ts"
+import { EXPORT_VERSION, type Imported, readRecord, reasonPast } from "../../domain/memory/records.ts"
 import type { Memory } from "../../services/memory/Memories.ts"
 import { MemoryStore } from "../../services/memory/MemoryStore.ts"
 import { Project } from "../../services/memory/Project.ts"
@@ -15,7 +16,6 @@ import { catchUp } from "./normalize.ts"
 import { readTranscript } from "./transcripts/readTranscript.ts"
 
 const AT_ONCE = 250
-const LARGEST_FILE = 400_000_000
 
 /** Returns how many things were new. */
 const store = Effect.fnUntraced(function* (record: Imported): Effect.fn.Return<number, StoreFailed, Memory> {
@@ -98,11 +98,8 @@ export const readImport = Effect.fnUntraced(function* (
   const fs = yield* FileSystem.FileSystem
   const cannotRead = ({ reason }: PlatformError.PlatformError): Refused =>
     new Refused({ message: `Cannot read ${file} (${reason._tag}). Check the path.` })
-  if (Number((yield* Effect.mapError(fs.stat(file), cannotRead)).size) > LARGEST_FILE) {
-    return yield* new Refused({
-      message: `${file} is over ${LARGEST_FILE / 1e6} MB. Split it by lines, and import the parts.`
-    })
-  }
+  if (Number((yield* Effect.mapError(fs.stat(file), cannotRead)).size) > LIMITS.importFile.most)
+    return yield* new Refused({ message: pastLimit(file, LIMITS.importFile) })
   const bytes = Buffer.from(yield* Effect.mapError(fs.readFile(file), cannotRead))
   return bytes.includes("{")
     ? bytes
@@ -110,6 +107,13 @@ export const readImport = Effect.fnUntraced(function* (
         message: `${file} holds no JSON. Give a transcript, an export, or lines such as {"text": "…"}.`
       })
 })
+
+const recordOn = (line: Buffer, now: number): Result.Result<Imported, string> => {
+  if (line.length > LIMITS.importLine.most) return Result.fail(reasonPast("it", LIMITS.importLine))
+  return isUtf8(line) && !line.includes(0)
+    ? readRecord(line.toString(), now)
+    : Result.fail("it is not UTF-8. Save the file as UTF-8")
+}
 
 export const importBytes = Effect.fnUntraced(function* (bytes: Buffer) {
   const memory = yield* MemoryStore
@@ -131,15 +135,7 @@ export const importBytes = Effect.fnUntraced(function* (bytes: Buffer) {
     const read = lines.flatMap((raw, index) => {
       const line = Buffer.from(raw, "latin1")
       if (line.toString().trim() === "") return []
-      return [
-        {
-          line: offset + index + 1,
-          record:
-            isUtf8(line) && !line.includes(0)
-              ? readRecord(line.toString(), now)
-              : Result.fail("it is not UTF-8. Save the file as UTF-8")
-        }
-      ]
+      return [{ line: offset + index + 1, record: recordOn(line, now) }]
     })
     const stored = Effect.forEach(read, ({ record }) =>
       Result.isSuccess(record) ? store(record.success) : Effect.succeed(0)

@@ -19,6 +19,9 @@ it.each([
     "timeouts: { step: 1.5h, idle: 90 seconds, check: 10M }",
     { timeouts: { step: 5_400_000, idle: 90_000, check: 600_000 } }
   ],
+  ["timeouts: { step: 1h30m, idle: 5 mins }", { timeouts: { step: 5_400_000, idle: 300_000 } }],
+  ["\u200Bbackend:\tx\t# mine", { backend: "x" }],
+  ["setup: 'echo “a”'\ncopy: a b\nfallback: ['a, b']", { setup: "echo “a”", copy: ["a b"], fallback: ["a, b"] }],
   ["timeouts: { step: 250ms }", { timeouts: { step: 250 } }]
 ])("reads %j", (text, expected) => expect(read(text)).toEqual(expected))
 
@@ -35,10 +38,22 @@ it.each([
   ["gate: { memory: 512 }", /gate.memory: Expected a size such as 512M or 4G/],
   ["container: { image: --privileged }", /container.image: Expected the name of an image/],
   ["gate:\n\tports: [1]\n", /^config.yaml:2: Tabs are not allowed/],
-  ["backend: a\nbackend: b\n", /^config.yaml:2: Map keys must be unique/],
-  ["backend: *missing", /^config.yaml:1: Unresolved alias/],
+  ["backend: a\nbackend: b\n", /^config.yaml:2: The key "backend" appears twice/],
+  ["backend: *missing", /^config.yaml:1: YAML reads a leading \* as an alias/],
   ["```yaml\nbackend: x\n```", /:1: This is a Markdown fence/],
   ['width: "3"', /width: Expected a number, without quotes/],
+  ["checks: { test:npm test }", /:1: An entry in { } has no value/],
+  ["\nbudget: { usd: 2,5 }", /:2: An entry in { } has no value/],
+  ["checks:\n  test: # npm test", /:2: checks.test: Expected a command/],
+  ["checks:\n  clean: ! grep TODO a.ts", /:2: YAML reads a leading ! as a tag/],
+  ["checks:\n  test: echo a: b", /:2: This reads as a key inside a value/],
+  ["checks:\n  test: “npm test”", /:2: This has curly quotes/],
+  ["copy: .env, .env.test", /:1: copy: Expected one entry, or a list in brackets/],
+  ["copy:\n  – a\n  – b", /:1: copy: Expected one entry/],
+  ["gate: { env: [$DATABASE_URL] }", /gate.env.0: Expected names of variables/],
+  ["gate: { serial: yes }", /gate.serial: Expected true or false/],
+  ["backend: a\n---\n", /:2: A second document starts here/],
+  ["gate: &a { read: *a }", /The alias \*a is inside its own anchor/],
   ["backend = claude", /Expected lines of the form/]
 ])("refuses %j", (text, message) => expect(read(text)).toMatch(message))
 

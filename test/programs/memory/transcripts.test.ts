@@ -1,7 +1,10 @@
+import { Schema } from "effect"
 import { join } from "node:path"
 import { expect, it } from "vitest"
+import { TurnSchema } from "../../../src/domain/memory/records.ts"
 import { findTranscripts } from "../../../src/programs/memory/transcripts/findTranscripts.ts"
 import { readTranscript } from "../../../src/programs/memory/transcripts/readTranscript.ts"
+import { damaged, forAll, reshaped } from "../../support/properties.ts"
 import { runAs } from "../../support/runAs.ts"
 import { git, makeRepo, scratch, writeFiles } from "../../support/scratch.ts"
 import { summary } from "../../support/spool.ts"
@@ -165,4 +168,16 @@ it("finds the transcripts of a project and its worktrees, but not a neighbour's 
   })
   expect(await runAs(home, findTranscripts(root))).toEqual(Object.keys(ours).map((name) => join(home, name)))
   expect(await runAs(scratch(), findTranscripts(root))).toEqual([])
+})
+
+it.each(Object.keys(TRANSCRIPTS))("makes only turns that can be stored from a damaged transcript of %s", (name) => {
+  const text = TRANSCRIPTS[name]
+  const records = (name === "opencode" ? [text] : text.split("\n")).map((line) => JSON.parse(line))
+  const generate = (random) =>
+    random.chance(0.2)
+      ? damaged(random, text)
+      : records.map((each) => JSON.stringify(reshaped(random, each))).join("\n")
+  forAll(generate, (input) => {
+    for (const turn of readTranscript(input, ROOT)?.turns ?? []) Schema.decodeUnknownSync(TurnSchema)(turn)
+  })()
 })

@@ -27,7 +27,7 @@ const WORTH_SAYING = /^(new file|deleted file|rename from|old mode|new mode|GIT 
 
 const readHunk = (hunk: string): ReadonlyArray<Body> => {
   const [range = "", ...lines] = hunk.split("\n")
-  let [old = 0, now = 0] = /^-(\d+)\S* \+(\d+)/.exec(range)?.slice(1).map(Number) ?? []
+  let [old = 0, now = 0] = /^-(\d+)(?:,\d+)? \+(\d+)/.exec(range)?.slice(1).map(Number) ?? []
   const body = lines.filter(Boolean).map((line): Body => {
     const text = clip(line.slice(1), LONGEST_LINE)
     if (line.startsWith("+")) return { kind: "added", text, old: undefined, new: now++ }

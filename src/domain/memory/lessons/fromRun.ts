@@ -60,7 +60,7 @@ const objections = ({ changedSince, events, run }: Evidence): ReadonlyArray<Teac
 
 /** The architect is asked to begin with the decision, but may first say what it has read. */
 const decisionIn = (design: string): string => {
-  const start = design.search(/^[\s#*\d.]*(the )?decision\b/im)
+  const start = design.search(/^[ \t#*\d.]*(the )?decision\b/im)
   const [decision = ""] = design
     .slice(Math.max(0, start))
     .trim()
@@ -73,7 +73,7 @@ const remarksIn = ({ analysis, remarks }: Evidence, changed: ReadonlyArray<strin
   remarks.split(/^(?=## Remark \d+, on )/m).flatMap((remark) => {
     const [, id, file, body = ""] = /^## Remark (\d+), on (?:"(.+)")?.*\n([^]*)/.exec(remark) ?? []
     if (id === undefined || !analysis.includes(`Remark ${id} needs a change:`)) return []
-    const text = body.replace(/^> ?/gm, "").replace(/^\s*(`{3,})diff\n[^]*?\n\1$/m, "")
+    const text = body.replace(/^> ?/gm, "").replace(/^[ \t]*(`{3,})diff\n[^]*?\n\1$/m, "")
     return [{ origin: "remark", role: null, text, files: file === undefined ? changed : [file] }]
   })
 

@@ -13,7 +13,8 @@ const BUDGET = 4000
 const LONGEST_LINE = 500
 
 /** Git's copy of a file can differ from the checkout's in its line ends alone. */
-const normalised = (text: string): string => (text === "" ? "" : text.replaceAll("\r\n", "\n").replace(/\n*$/, "\n"))
+const normalised = (text: string): string =>
+  text === "" ? "" : text.replaceAll("\r\n", "\n").replace(/(?<!\n)\n*$/, "\n")
 
 /** Lines are kept whole or left out, so that no secret is cut beyond recognition. */
 const compact = (diff: string): string => {

@@ -47,7 +47,7 @@ export const isRoutine = (commit: Commit): boolean =>
   /^(fixup|squash)!|^\w+\((deps|deps-dev|release)\)|\b(typos?|spelling|whitespace|changelog|gofmt)\b/i.test(
     commit.subject
   ) ||
-  /^(bump|wip\b|merge\b|version packages|(prepare |release |version )+v?\d|v?\d+\.\d+\S*$|(update|upgrade)d? .*(\bv?\d+\.\d+|\bdep(s|endenc)|readme)|(fix(ed)? )?(lint|format)(ting|ing)?$)/i.test(
+  /^(bump|wip\b|merge\b|version packages|(prepare |release |version )+v?\d|v?\d+\.\d\S*$|(update|upgrade)d? .*(\bv?\d+\.\d+|\bdep(s|endenc)|readme)|(fix(ed)? )?(lint|format)(ting|ing)?$)/i.test(
     gist(commit)
   )
 
@@ -64,7 +64,7 @@ export const explanation = ({ body }: Commit): string =>
   flatten(
     body
       .replace(/This reverts commit \w+(, reversing\s+changes made to \w+)?[.,]?|^Reverts \S+#\d+/g, "")
-      .replace(/^((fix(es)?|close[sd]?|resolves?|see):? \S*\d+\.?|#+ .*)$/gim, "")
+      .replace(/^((fix(es)?|close[sd]?|resolves?|see):? \S*\d\.?|#+ .*)$/gim, "")
       .replace(/^(@[\w-]+|\/?cc\b|ptal\b).*$/gim, "")
       .replace(/^BREAKING[ -]CHANGE: /m, "")
   )

@@ -91,8 +91,11 @@ const fromToml = ({ dependencies, package: crate, project, tool, workspace }: ty
 const fromGoMod = (text: string): Manifest => ({
   ...NOTHING,
   name: /^module (\S+)/m.exec(text)?.[1],
-  dependencies: [...text.matchAll(/^(?:require |\t)\S*?([\w.-]+?)(?:[/.]v\d+)? v\S+\r?$/gm)].flatMap(
-    ([, name]) => name ?? []
+  dependencies: [...text.matchAll(/^(?:require |\t)(\S+) v\S+\r?$/gm)].flatMap(([, path = ""]) =>
+    path
+      .replace(/[/.]v\d+$/, "")
+      .split("/")
+      .slice(-1)
   ),
   runtime: /^go [\d.]+/m.exec(text)?.[0].replace("go", "Go")
 })

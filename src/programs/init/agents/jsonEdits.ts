@@ -113,7 +113,7 @@ export const remove = (text: string, path: Path): string => {
   const start = spaceBefore(blanked, entry.offset - shift)
   const end = endOf(entry) - shift
   // What follows on the entry's line must not end up in a comment on the line above.
-  const joinsComment = /\/\/.*$/.test(blanked.slice(blanked.lastIndexOf("\n", start - 1) + 1, start))
+  const joinsComment = blanked.slice(blanked.lastIndexOf("\n", start - 1) + 1, start).includes("//")
   const keepsLine = joinsComment && !/^[ \t]*\r?\n/.test(blanked.slice(end))
   const result = splice(blanked, keepsLine ? entry.offset - shift : start, end)
   const parent = nodeAt(result, path.slice(0, -1))

@@ -21,9 +21,21 @@ const serverIn = (text: string): Result.Result<unknown, string> =>
     Result.mapError(({ message }) => message)
   )
 
-const checked = (text: string, isRight: (server: unknown) => boolean): Result.Result<string, string> => {
-  const server = serverIn(text)
-  return Result.isSuccess(server) && isRight(server.success) ? Result.succeed(text) : Result.fail(UNUSUAL)
+/** All that the file says, but for Rick's server. */
+const restOf = (text: string): unknown => {
+  const { mcp_servers: servers, ...settings } = Result.getOrElse(Toml.parse(text), () => ({ mcp_servers: {} }))
+  return [settings, Object.entries(servers ?? {}).filter(([name]) => name !== SERVER_NAME)]
+}
+
+const checked = (
+  before: string,
+  after: string,
+  isRight: (server: unknown) => boolean
+): Result.Result<string, string> => {
+  const server = serverIn(after)
+  return Result.isSuccess(server) && isRight(server.success) && isDeepStrictEqual(restOf(before), restOf(after))
+    ? Result.succeed(after)
+    : Result.fail(UNUSUAL)
 }
 
 export const tomlServer = (args: ReadonlyArray<string>): Entry => {
@@ -41,13 +53,15 @@ export const tomlServer = (args: ReadonlyArray<string>): Entry => {
   return {
     add: (text) =>
       Result.flatMap(serverIn(text), (server) => {
-        if (server === undefined) return checked(appended(text), isCurrent)
+        if (server === undefined) return checked(text, appended(text), isCurrent)
         if (!isOurServer(server)) return Result.fail(NAME_TAKEN)
-        return isCurrent(server) ? Result.succeed(text) : checked(updated(text), isCurrent)
+        return isCurrent(server) ? Result.succeed(text) : checked(text, updated(text), isCurrent)
       }),
     remove: (text) =>
       Result.flatMap(serverIn(text), (server) =>
-        isOurServer(server) ? checked(text.replace(TABLES, ""), (left) => left === undefined) : Result.succeed(text)
+        isOurServer(server)
+          ? checked(text, text.replace(TABLES, ""), (left) => left === undefined)
+          : Result.succeed(text)
       )
   }
 }

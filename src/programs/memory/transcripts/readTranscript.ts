@@ -1,9 +1,10 @@
 /** Turns an agent's own record of a conversation into the turns that its hooks would have given. */
-import { Result } from "effect"
+import { Result, Schema } from "effect"
 import { resolve } from "node:path"
 import { toTurn } from "../../../domain/capture/activity.ts"
 import { withoutInjected } from "../../../domain/capture/clean.ts"
 import type { Turn } from "../../../domain/capture/turn.ts"
+import { Time } from "../../../domain/memory/chunk.ts"
 import { locateProject, within } from "../../hook/project.ts"
 import { claude } from "./claude.ts"
 import { codex } from "./codex.ts"
@@ -42,6 +43,8 @@ const recordsIn = (text: string): { records: ReadonlyArray<unknown>; malformed: 
   return { records, malformed }
 }
 
+const isKnown = (at: number): boolean => at > 0 && Schema.is(Time)(at)
+
 const turnsOf = ({ agent }: TranscriptFormat, { cwd, id, steps }: Conversation, root: string): ReadonlyArray<Turn> => {
   const start = resolve(root, cwd)
   // The conversation may have been in another worktree, or on another machine.
@@ -49,10 +52,10 @@ const turnsOf = ({ agent }: TranscriptFormat, { cwd, id, steps }: Conversation, 
   const isSame = project !== undefined && project.root === locateProject(root)?.root
   const checkout = isSame ? project.checkout : within(root, start) === undefined ? start : root
   const fileOf = (path: string): string | undefined => within(checkout, resolve(start, path))
-  let latest = steps.find(({ at }) => at > 0)?.at ?? 0
+  let latest = steps.find(({ at }) => isKnown(at))?.at ?? 0
   const turns = steps.flatMap(({ activity, ...step }) => {
     if (activity === undefined) return []
-    latest = step.at || latest
+    if (isKnown(step.at)) latest = step.at
     const text = withoutInjected(activity.text)
     return toTurn({ ...activity, text }, { ...step, at: latest, agent, conversation: id, fileOf }) ?? []
   })
