@@ -17,7 +17,7 @@ it("offers an agent in a run only search and ask, in one project, whether its me
   expect(tools.map(({ name }) => name)).toEqual(["simple_rick_search", "simple_rick_ask"])
   for (const { inputSchema } of tools) expect(inputSchema.properties).not.toHaveProperty("project")
   expect(await call("simple_rick_search", { query: "prices", project: other })).toContain('takes no "project"')
-  expect(await call("simple_rick_init", {})).toContain("There is no tool")
+  await expect(call("simple_rick_init", {})).rejects.toThrow("There is no tool")
   expect(await call("simple_rick_ask", { question: "Prices?" })).toBe(
     "This project has no memory yet. Go on without it."
   )

@@ -1,40 +1,19 @@
-/** The toolkit as an MCP server, for any transport. */
+/** The toolkit as an MCP server, for any transport, in the revisions that begin with a handshake. */
 import { Server } from "@modelcontextprotocol/sdk/server/index.js"
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js"
-import {
-  CallToolRequestSchema,
-  type CallToolResult,
-  ListToolsRequestSchema,
-  type Tool as McpTool
-} from "@modelcontextprotocol/sdk/types.js"
-import { Context, Effect, FiberSet, type Scope } from "effect"
-import { Tool } from "effect/ai"
+import { CallToolRequestSchema, ErrorCode, ListToolsRequestSchema, McpError } from "@modelcontextprotocol/sdk/types.js"
+import { Effect, FiberSet, type Scope } from "effect"
 import type { MemoryApi } from "../../services/memory/MemoryApi.ts"
 import type { Api } from "../../services/system/Api.ts"
-import { checkCall, runCall } from "../tools/call.ts"
-import { type ToolOptions, type Tools, toolsFor } from "../tools/toolkit.ts"
+import { type ToolOptions, toolsFor } from "../tools/toolkit.ts"
+import { type CallResult, callTool, describeTool } from "./tools.ts"
 
-const describe = (tool: Tool.Any): McpTool => ({
-  name: tool.name,
-  description: Tool.getDescription(tool),
-  inputSchema: { ...Tool.getJsonSchema(tool), type: "object" },
-  annotations: {
-    readOnlyHint: Context.get(tool.annotations, Tool.Readonly),
-    destructiveHint: Context.get(tool.annotations, Tool.Destructive),
-    idempotentHint: Context.get(tool.annotations, Tool.Idempotent),
-    openWorldHint: Context.get(tool.annotations, Tool.OpenWorld)
-  }
-})
-
-const call = (toolkit: Tools, name: string, given: Record<string, unknown>): Effect.Effect<CallToolResult> =>
-  checkCall(toolkit, name, given).pipe(
-    Effect.flatMap((checked) => runCall(toolkit, checked)),
-    Effect.map((result) => JSON.stringify(result)),
-    Effect.match({
-      onSuccess: (text): CallToolResult => ({ content: [{ type: "text", text }], structuredContent: JSON.parse(text) }),
-      onFailure: ({ message }): CallToolResult => ({ isError: true, content: [{ type: "text", text: message }] })
-    })
-  )
+/** Rick declares none of these, so that agents get no tools for reading them. Some clients ask all the same. */
+const EMPTY_LISTS = new Map([
+  ["prompts/list", "prompts"],
+  ["resources/list", "resources"],
+  ["resources/templates/list", "resourceTemplates"]
+])
 
 /** Serves until the scope closes. A call that the client cancels is interrupted. */
 export const connectMcp = Effect.fnUntraced(function* (
@@ -43,13 +22,25 @@ export const connectMcp = Effect.fnUntraced(function* (
   version: string
 ): Effect.fn.Return<{ readonly idle: Effect.Effect<void> }, never, Api | MemoryApi | Scope.Scope> {
   const toolkit = yield* toolsFor(options)
-  const calls = yield* FiberSet.make<CallToolResult>()
+  const calls = yield* FiberSet.make<CallResult, unknown>()
   const run = yield* FiberSet.runtimePromise(calls)()
-  const server = new Server({ name: "rick", version }, { capabilities: { tools: {} } })
-  server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: toolkit.offered.map(describe) }))
+  const server = new Server({ name: "rick", version }, { capabilities: { tools: {}, logging: {} } })
+  server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: toolkit.offered.map(describeTool) }))
   server.setRequestHandler(CallToolRequestSchema, ({ params }, { signal }) =>
-    run(call(toolkit, params.name, params.arguments ?? {}), { signal })
+    run(
+      Effect.mapError(callTool(toolkit, params.name, params.arguments ?? {}), ({ message }) => ({
+        code: ErrorCode.InvalidParams,
+        message
+      })),
+      { signal }
+    )
   )
+  server.fallbackRequestHandler = ({ method }) => {
+    const list = EMPTY_LISTS.get(method)
+    return list
+      ? Promise.resolve({ [list]: [] })
+      : Promise.reject(new McpError(ErrorCode.MethodNotFound, "Method not found"))
+  }
   yield* Effect.acquireRelease(
     Effect.promise(() => server.connect(transport)),
     () => Effect.promise(() => server.close())
