@@ -11,7 +11,7 @@ import * as Runner from "../layers/cluster/runner.ts"
 import * as SharedEventBus from "../layers/cluster/SharedEventBus.ts"
 import * as SharedStore from "../layers/cluster/SharedStore.ts"
 import * as Postgres from "../layers/store/postgres.ts"
-import { checkToken } from "../programs/http/guard.ts"
+import { checkOrigin, checkToken } from "../programs/http/guard.ts"
 import { Environment } from "../services/system/Environment.ts"
 import type { SharedLayers } from "./engine.ts"
 
@@ -46,7 +46,11 @@ export const joinCluster = Effect.fnUntraced(function* (
   const password = variables.PGPASSWORD ? Redacted.make(variables.PGPASSWORD) : undefined
   const joined = yield* Layer.build(
     Layer.provideMerge(
-      Runner.layer({ address, admits: (headers, secret) => checkToken(headers, secret) === undefined }),
+      Runner.layer({
+        address,
+        refusal: (headers, secret) =>
+          (checkOrigin(headers, [address.host.toLowerCase()]) ?? checkToken(headers, secret))?.status
+      }),
       Postgres.layer({ url: Redacted.make(url.trim()), password, node })
     )
   )

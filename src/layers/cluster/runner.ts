@@ -35,10 +35,11 @@ const TIMING: Partial<ShardingConfig.ShardingConfig["Service"]> = {
 
 export interface RunnerOptions {
   readonly address: Address
-  admits(headers: Readonly<Record<string, string | undefined>>, secret: string): boolean
+  /** The HTTP status for a request that is not another node's. */
+  refusal(headers: Readonly<Record<string, string | undefined>>, secret: string): number | undefined
 }
 
-const make = Effect.fnUntraced(function* ({ address: { host, port }, admits }: RunnerOptions) {
+const make = Effect.fnUntraced(function* ({ address: { host, port }, refusal }: RunnerOptions) {
   const { explain, sql } = yield* Postgres
   const [row] = yield* Effect.mapError(sql<{ secret: string }>`SELECT secret FROM rick`, explain)
   const { secret } = yield* Effect.orDie(Effect.fromNullishOr(row))
@@ -52,9 +53,10 @@ const make = Effect.fnUntraced(function* ({ address: { host, port }, admits }: R
   )
   const { httpEffect, protocol } = yield* RpcServer.makeProtocolWithHttpEffect()
   yield* server.serve(
-    HttpServerRequest.HttpServerRequest.use(({ headers }) =>
-      admits(headers, secret) ? httpEffect : Effect.succeed(HttpServerResponse.empty({ status: 401 }))
-    )
+    HttpServerRequest.HttpServerRequest.use(({ headers }) => {
+      const status = refusal(headers, secret)
+      return status === undefined ? httpEffect : Effect.succeed(HttpServerResponse.empty({ status }))
+    })
   )
   const client = Layer.effect(
     HttpClient.HttpClient,
