@@ -5,7 +5,10 @@ import { isWithin } from "../sandbox/policy.ts"
 
 export interface Rule {
   readonly path: string
-  /** `shown` is read-only where it would be out of sight, and otherwise left as it is. `throwaway` is empty and writable. */
+  /**
+   * `shown` is read-only where it would be out of sight, and otherwise left as it is. `read` is always read-only, and
+   * `throwaway` is empty and writable.
+   */
   readonly access: "hidden" | "throwaway" | "shown" | "read" | "write"
   /** A file that stands in for it. */
   readonly source?: string
@@ -18,7 +21,7 @@ export const rules = (access: Rule["access"], paths: ReadonlyArray<string | unde
 export const lineage = (path: string): ReadonlyArray<string> =>
   dirname(path) === path ? [] : [path, ...lineage(dirname(path))]
 
-const linksOnTheWayTo = (path: string): ReadonlyArray<string> => {
+export const linksOnTheWayTo = (path: string): ReadonlyArray<string> => {
   const link = lineage(path).findLast((each) => lstatSync(each, { throwIfNoEntry: false })?.isSymbolicLink())
   if (link === undefined) return []
   return [link, ...linksOnTheWayTo(join(resolve(dirname(link), readlinkSync(link)), path.slice(link.length)))]

@@ -9,14 +9,14 @@ import {
   statSync,
   writeFileSync
 } from "node:fs"
-import { basename, dirname, isAbsolute, join, resolve } from "node:path"
+import { basename, delimiter, dirname, isAbsolute, join, resolve } from "node:path"
 import { MEMORY_DIRECTORY } from "../../domain/capture/turn.ts"
 import { matching } from "../../domain/settings/variables.ts"
 import type { Environment } from "../../services/system/Environment.ts"
 import type { Program } from "../../services/system/Processes.ts"
 import type { Reach } from "../../services/workspace/Confinement.ts"
 import { installationOf, isWithin, PRIVATE_PLACES, toolchains } from "../sandbox/policy.ts"
-import { lineage, type Rule, rules } from "./mounts.ts"
+import { lineage, linksOnTheWayTo, type Rule, rules } from "./mounts.ts"
 import { credentials, packageCaches, sessionsIn, toolSettings, withoutCredentials } from "./places.ts"
 
 export interface Surroundings {
@@ -59,6 +59,22 @@ const madeIfPossible = (directory: string): boolean => {
   } catch {
     return false
   }
+}
+
+/**
+ * Rick takes bubblewrap and git from PATH, as the user takes everything else, so no program may be added there. A missing
+ * directory is made first, since only one that exists can be read-only.
+ */
+const pathWithin = (directory: string, path: ReadonlyArray<string>): ReadonlyArray<string> => {
+  const isInside = (each: string): boolean => [directory, realpathSync(directory)].some((top) => isWithin(each, top))
+  return path.filter((entry) => {
+    const above = lineage(entry).find(existsSync) ?? "/"
+    const isHere = isInside(realpathSync(above))
+    const hasLink = linksOnTheWayTo(above).some((link) => link !== directory && isInside(link))
+    if (hasLink || (isHere && !madeIfPossible(entry)))
+      throw new Error(`${entry} is on PATH, and a link or file on the way to it could be replaced from ${directory}`)
+    return isHere
+  })
 }
 
 export const viewFor = (
@@ -109,6 +125,9 @@ export const viewFor = (
     .filter(existsSync)
     .flatMap((directory) => readdirSync(directory).map((name) => join(directory, name, "config")))
 
+  const onPath = [settings.path, variables.PATH ?? ""].flatMap((each) => each.split(delimiter)).filter(isAbsolute)
+  const isTemporary = (path: string): boolean => temporary.some((each) => isWithin(dirname(path), each))
+
   const keys = ungranted([...credentials(userHome, variables), join(home, "token"), join(configDir, "env"), ...secrets])
   // An earlier agent may have left a link among these, where it could write.
   const realKeys = keys.map((key) => realpathSync(key))
@@ -130,6 +149,7 @@ export const viewFor = (
         ...["/etc/resolv.conf", process.execPath]
       ].filter(isNoKey)
     ),
+    ...rules("read", onPath.filter(isTemporary).filter(isNoKey)),
     ...rules("throwaway", [...PRIVATE_PLACES, userHome, ...directories]),
     ...rules(
       "write",
@@ -145,6 +165,7 @@ export const viewFor = (
     ...state,
     ...rules("read", grants.read),
     ...rules(role === "read" ? "read" : "write", [cwd]),
+    ...rules("read", role === "read" ? [] : pathWithin(cwd, onPath)),
     // Git and Rick obey these, outside. A workspace's `.rick` is only a part of the change.
     ...rules("read", (isWorkspace ? [".git"] : [".git", ".rick"]).map((name) => join(cwd, name)).filter(isOwn)),
     ...rules("write", [...write, ...grants.write]),

@@ -1,7 +1,9 @@
 /** The `job` step: one agent call in the caller's own directory, which nothing judges or checkpoints. */
 import { Effect, FileSystem, Option } from "effect"
 import { join } from "node:path"
-import { type Handler, StepFailed } from "../../services/run/Handlers.ts"
+import { backendOf } from "../../domain/settings/settings.ts"
+import { Backends } from "../../services/agent/Backends.ts"
+import { type Handler, type StepContext, StepFailed } from "../../services/run/Handlers.ts"
 import { Git } from "../../services/workspace/Git.ts"
 import { type AgentServices, askAgent, prepareAgent } from "./agent.ts"
 import { commandsFor } from "./developer.ts"
@@ -31,6 +33,27 @@ const filesIn = Effect.fnUntraced(
   Effect.orElseSucceed(() => "")
 )
 
+/** An agent CLI has a read-only mode. Only confinement holds a `command` backend, so without it the files are compared. */
+const consult = Effect.fnUntraced(function* (context: StepContext) {
+  const { job: asked, repo, settings } = context.run.plan
+  const backend = context.step.backend ?? backendOf(settings, context.step.id) ?? ""
+  const isUnheld =
+    settings.backends[backend]?.command !== undefined &&
+    (settings.sandbox === "host" ||
+      (yield* (yield* Backends).warning?.(backend, settings) ?? Effect.undefined) !== undefined)
+  const directory = isUnheld ? (asked?.work_dir ?? repo?.path) : undefined
+  const files = directory === undefined ? Effect.succeed("") : filesIn(directory)
+  const before = yield* files
+  const { text } = yield* askAgent(context)
+  if (before !== (yield* files)) {
+    yield* context.log(text)
+    return yield* new StepFailed({
+      message: `Files in ${directory} changed while ${backend} was only to read them. Look at \`git status\` there. Its answer is in the log.`
+    })
+  }
+  return text.trim() === "" ? yield* new StepFailed({ message: "The agent gave no answer." }) : { output: text }
+})
+
 export const job: Handler<AgentServices | FileSystem.FileSystem> = {
   name: "job",
   role: "plain",
@@ -38,10 +61,7 @@ export const job: Handler<AgentServices | FileSystem.FileSystem> = {
   prepare: prepareAgent,
   run: Effect.fnUntraced(function* (context) {
     const { job: asked, settings } = context.run.plan
-    if (asked?.access !== "edit" || asked.work_dir === undefined) {
-      const { text } = yield* askAgent(context)
-      return text.trim() === "" ? yield* new StepFailed({ message: "The agent gave no answer." }) : { output: text }
-    }
+    if (asked?.access !== "edit" || asked.work_dir === undefined) return yield* consult(context)
     const before = yield* filesIn(asked.work_dir)
     const { denied, text } = yield* askAgent(context, { commands: commandsFor(settings) })
     if (denied.length === 0 || before !== (yield* filesIn(asked.work_dir))) return { output: text }
