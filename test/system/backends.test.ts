@@ -155,7 +155,7 @@ const crash = async (user) => {
 }
 
 describe.each(Object.keys(BACKENDS))("%s", (name) => {
-  const { recall, run, write } = CLIS[name]
+  const { mcp, run, write } = CLIS[name]
   const backend = BACKENDS[name]
 
   /** Starts a run, and returns once the developer runs a command whose child has a session of its own. */
@@ -190,7 +190,7 @@ describe.each(Object.keys(BACKENDS))("%s", (name) => {
     })
     await client.close()
     user.replies.developer.push(
-      recall("simple_rick_search", { query: "prices" }),
+      mcp("rick-run", "simple_rick_search", { query: "prices" }),
       write("new.txt", "new"),
       run(`${check} && git status`),
       run("sh other.sh"),
@@ -200,7 +200,7 @@ describe.each(Object.keys(BACKENDS))("%s", (name) => {
     user.replies.reviewer.push(
       write("written.txt", "x"),
       run("touch touched.txt"),
-      recall("simple_rick_ask", { question: "Why whole cents?" }),
+      mcp("rick-run", "simple_rick_ask", { question: "Why whole cents?" }),
       approve
     )
     user.replies.qa.push(approve)

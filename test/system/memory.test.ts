@@ -26,8 +26,30 @@ process.exitCode = total === 5 ? 0 : 3
 /** Gemini CLI escapes the tag. */
 const briefingIn = (request) => /(?:<|&lt;)rick-memory[^]*\/rick-memory/.exec(request)?.[0]
 
+/** Each is a tool, its arguments and what its result holds, which is not to be found in those arguments. */
+const ANY_AGENT = [
+  ["search", { query: "total" }, new RegExp(`results:[^]*${FAILURE}`)],
+  ["ask", { question: "Why did the check fail?" }, new RegExp(`evidence:[^]*${FAILURE}`)]
+]
+const THE_REST = [
+  ["init", { project_name: "Adder" }, /provider:\{name:local\},files:2/],
+  ["decision", { decision: "Add with plus", rationale: "Minus subtracts" }, /id:\w+[^]*related:/],
+  ["link", { from: "Sums", to: "Checks", relation: "fixes" }, /from:sums,to:checks/],
+  ["briefing", { focus: "sums" }, /Memory of Adder[^]*Add with plus/],
+  ["insights", {}, /insights:\[/],
+  ["close", {}, /backlog:0/]
+]
+
+/** The texts that a request has and the one before it lacked, without the quotes and escapes of each CLI's wrapping. */
+const newIn = (request, before) =>
+  request
+    .match(/"(?:[^"\\]|\\.)*"/g)
+    .filter((text) => !before.includes(text))
+    .join("\n")
+    .replace(/["\\]/g, "")
+
 it.each(["claude", "codex", "gemini", "opencode"])(
-  "briefs %s on the fix that it made in an earlier conversation",
+  "briefs %s on the fix that it made in an earlier conversation, and answers its calls of the memory tools",
   async (name) => {
     const user = await agentUser(name, FILES)
     await user.rick("init", "--agent", name, "--yes")
@@ -40,8 +62,14 @@ it.each(["claude", "codex", "gemini", "opencode"])(
     expect(git(user.repo, "status", "--porcelain", "--", ":!sum.js", ":!.rick")).toBe("")
     const transcript = await user.transcript(first)
 
-    const second = await user.converse("Where were we?", [{ text: "Right here." }])
-    expect(second.requests).toHaveLength(1)
+    const calls = name === "claude" ? [...ANY_AGENT, ...THE_REST] : ANY_AGENT
+    const second = await user.converse("Where were we?", [
+      ...calls.map(([tool, input]) => user.call(`simple_rick_${tool}`, input)),
+      { text: "Right here." }
+    ])
+    expect(second.requests).toHaveLength(calls.length + 1)
+    for (const [index, [tool, , result]] of calls.entries())
+      expect.soft(newIn(second.requests[index + 1], second.requests[index]), tool).toMatch(result)
     const briefing = briefingIn(second.requests[0])
     for (const part of ["node check.js", FAILURE, "sum.js", "a + b", "It subtracted."]) expect(briefing).toContain(part)
     expect(existsSync(join(user.rickHome, "server.json"))).toBe(false)

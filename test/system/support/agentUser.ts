@@ -40,6 +40,7 @@ export const agentUser = async (name, files) => {
     rickHome: env.RICK_HOME,
     run: cli.run,
     edit: cli.edit,
+    call: (tool, input = {}) => cli.mcp("rick", tool, input),
     /** What the agent itself has kept of its only conversation so far. */
     transcript: async ({ stdout }) => {
       if (name === "opencode") return agent(["export", /ses_\w+/.exec(stdout)[0]])

@@ -12,13 +12,13 @@ const patch = (text) => ({
 export const CLIS = {
   claude: {
     bin: () => tool(`claude/node_modules/@anthropic-ai/claude-code-linux-${process.arch}/claude`),
-    args: "-p --model sonnet --permission-mode acceptEdits --allowedTools Bash",
+    args: "-p --model sonnet --permission-mode acceptEdits --allowedTools Bash,mcp__rick",
     env: (url) => ({
       ANTHROPIC_BASE_URL: url,
       ANTHROPIC_API_KEY: "dummy",
       ...on("DISABLE_AUTOUPDATER", "DISABLE_TELEMETRY", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC")
     }),
-    recall: (name, input) => ({ tool: `mcp__rick-run__${name}`, input }),
+    mcp: (server, name, input) => ({ tool: `mcp__${server}__${name}`, input }),
     run: (command) => ({ tool: "Bash", input: { command } }),
     write: (file_path, content) => ({ tool: "Write", input: { file_path, content } }),
     edit: (file_path, old_string, new_string) => [
@@ -43,9 +43,9 @@ export const CLIS = {
         projects."${repo}".trust_level = "trusted"`
     }),
     // Its tools are listed to the script, and not in the request.
-    recall: (name, input) => ({
+    mcp: (server, name, input) => ({
       tool: "exec",
-      input: `text(ALL_TOOLS.map(({ name }) => name)); text(await tools.mcp__rick_run__${name}(${JSON.stringify(input)}))`
+      input: `text(ALL_TOOLS.map(({ name }) => name)); text(await tools.mcp__${server.replace("-", "_")}__${name}(${JSON.stringify(input)}))`
     }),
     run: (cmd) => ({ tool: "exec_command", input: { cmd, login: false } }),
     write: (file, line) => patch(`*** Add File: ${file}\n+${line}`),
@@ -69,7 +69,7 @@ export const CLIS = {
         general: { enableAutoUpdate: false }
       })
     }),
-    recall: (name, input) => ({ tool: `mcp_rick-run_${name}`, input }),
+    mcp: (server, name, input) => ({ tool: `mcp_${server}_${name}`, input }),
     run: (command) => ({ tool: "run_shell_command", input: { command } }),
     write: (file_path, content) => ({ tool: "write_file", input: { file_path, content } }),
     edit: (file_path, old_string, new_string) => [
@@ -95,7 +95,7 @@ export const CLIS = {
         }
       })
     }),
-    recall: (name, input) => ({ tool: `rick-run_${name}`, input }),
+    mcp: (server, name, input) => ({ tool: `${server}_${name}`, input }),
     run: (command) => ({ tool: "bash", input: { command } }),
     write: (filePath, content) => ({ tool: "write", input: { filePath, content } }),
     edit: (filePath, oldString, newString) => [{ tool: "edit", input: { filePath, oldString, newString } }]
