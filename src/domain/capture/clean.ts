@@ -41,6 +41,7 @@ export const cleanTurn = (raw: Turn): Turn => {
   const turn = withoutSecretFiles(raw)
   return {
     ...turn,
+    session: redact(turn.session),
     text:
       turn.kind === "read"
         ? ""
