@@ -73,6 +73,8 @@ it("takes a real package through a failed review to the commit that passed", asy
   const developer = user.callsOf("developer")
   const prompts = developer.filter(({ results }) => results.length === 0).map(({ prompt }) => prompt)
   expect(prompts.map((prompt) => prompt.includes(finding))).toEqual([false, true])
+  expect(prompts[1]).not.toContain("# The task")
+  expect(developer.at(-1).earlier).toContain("# The task")
   expect(developer[4].results[3]).toEqual({ failed: false, text: expect.stringContaining("# empty or not") })
 
   const replies = user.calls.length

@@ -14,6 +14,8 @@ export interface Turn {
   readonly doing?: string
   readonly takes?: Duration.Input
   readonly usage?: Usage
+  /** The id under which it can be continued. */
+  readonly conversation?: string | undefined
 }
 
 /** Decides each turn from the request: its `step`, `round` and `prompt`, for instance. */
@@ -30,11 +32,13 @@ export const layer = (script: Script): Layer.Layer<Backends, never, FileSystem.F
         const scripted = script(request)
         const {
           answer = "Done.",
+          conversation,
           doing,
           files = {},
           takes,
           usage
         } = Effect.isEffect(scripted) ? yield* scripted : scripted
+        if (conversation) yield* onProgress({ type: "conversation", id: conversation })
         if (doing) yield* onProgress({ type: "activity", text: doing })
         if (usage) yield* onProgress({ type: "usage", usage })
         for (const [name, text] of Object.entries(files)) {

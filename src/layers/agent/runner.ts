@@ -28,7 +28,7 @@ const withHint = (failure: AgentFailed): AgentFailed => {
   return kind === "crash" ? new AgentFailed({ kind, message: hinted(message, HINTS.agent) }) : failure
 }
 
-export const runAgent = Effect.fnUntraced(function* (
+const runOnce = Effect.fnUntraced(function* (
   processes: Processes["Service"],
   cli: AgentCli,
   { command, enclosure, env, recall }: Agent,
@@ -105,3 +105,27 @@ export const runAgent = Effect.fnUntraced(function* (
   yield* typeof ending === "string" ? Deferred.succeed(result, ending) : Deferred.fail(result, ending)
   return yield* Effect.mapError(Deferred.await(result), (failure) => (enclosure ? withHint(failure) : failure))
 }, Effect.scoped)
+
+/** A follow-up makes sense only in its conversation. If that is gone, or too long to go on, the whole prompt starts another. */
+export const runAgent: typeof runOnce = Effect.fnUntraced(function* (processes, cli, agent, request, onProgress) {
+  const { conversation, followUp } = request
+  if (followUp === undefined || conversation === undefined || cli.forgot === undefined)
+    return yield* runOnce(processes, cli, agent, request, onProgress)
+
+  const lost = yield* Deferred.make<undefined>()
+  let hasWorked = false
+  const watch = (progress: AgentProgress): Effect.Effect<void> => {
+    if (progress.type === "conversation" && progress.id !== conversation)
+      return Effect.andThen(Deferred.succeed(lost, undefined), Effect.never)
+    hasWorked ||= progress.type === "usage" && progress.usage.output > 0
+    return onProgress(progress)
+  }
+  const answer = yield* runOnce(processes, cli, agent, { ...request, prompt: followUp }, watch).pipe(
+    Effect.catchIf(
+      ({ kind }) => kind === "crash" && !hasWorked,
+      () => Effect.undefined
+    ),
+    Effect.raceFirst(Deferred.await(lost))
+  )
+  return answer ?? (yield* runOnce(processes, cli, agent, { ...request, conversation: undefined }, onProgress))
+})

@@ -1,6 +1,6 @@
 /** What every step that uses an agent shares: choosing the backend, asking, and accounting for the call. */
 import { Clock, Effect, Latch } from "effect"
-import { type Brief, promptFor } from "../../domain/agent/prompt.ts"
+import { type Brief, followUpFor, promptFor, sectionsFor } from "../../domain/agent/prompt.ts"
 import { unknownUsage } from "../../domain/agent/usage.ts"
 import type { Refused } from "../../domain/errors.ts"
 import { type Hint, readHint } from "../../domain/review/hint.ts"
@@ -22,6 +22,7 @@ import { Environment } from "../../services/system/Environment.ts"
 import type { Git } from "../../services/workspace/Git.ts"
 import { isStrangers } from "../background/learn.ts"
 import { briefingFor } from "./briefing.ts"
+import { type Conversation, digestOf } from "./conversation.ts"
 
 export type AgentServices = Backends | Environment | EventStore | Git
 
@@ -65,36 +66,36 @@ const consequence = (backend: string, { kind, message, resetsAt }: AgentFailed, 
 }
 
 /** Only an agent that is given `commands` may edit. */
-export interface Question extends Pick<Brief, "change" | "commands" | "material" | "format"> {
-  /** Added at the end of the prompt. */
-  readonly reminder?: string | undefined
+export interface Question extends Pick<Brief, "change" | "commands" | "material" | "format" | "reminder"> {
+  /** To be continued with only what is new. */
+  readonly earlier?: Conversation | undefined
 }
 
 export interface Answer {
   readonly text: string
   readonly denied: ReadonlyArray<string>
+  /** Absent if the backend keeps none. */
+  readonly conversation: Conversation | undefined
 }
 
 export const askAgent = Effect.fnUntraced(function* (
   context: StepContext,
-  { reminder, ...question }: Question = {}
+  { earlier, ...question }: Question = {}
 ): Effect.fn.Return<Answer, StepError, AgentServices> {
   const { run, step } = context
   const { repo, settings } = run.plan
   const backends = yield* Backends
   const backend = step.backend ?? (yield* backends.choose(undefined, settings, repo?.path))
   const briefing = yield* briefingFor(context)
-  const brief = promptFor({
-    ...question,
-    briefing,
-    persona: yield* context.persona,
-    run,
-    step,
-    inputs: yield* context.inputs
-  })
-  const prompt = reminder === undefined ? brief : `${brief}\n\n${reminder}`
-  yield* context.log(prompt, "prompt")
+  const brief = { ...question, briefing, persona: yield* context.persona, run, step, inputs: yield* context.inputs }
+  const prompt = promptFor(brief)
+  // A repeat goes on with the conversation that was cut short, which may not have heard its prompt.
+  const isCurrent = question.reminder !== undefined || (step.conversation ?? earlier?.id) === earlier?.id
+  const continued = isCurrent && earlier?.backend === backend ? earlier : undefined
+  const followUp = continued && followUpFor(brief, (section) => continued.told.includes(digestOf(section)))
+  yield* context.log(followUp ?? prompt, "prompt")
 
+  let conversation: string | undefined
   let usage = unknownUsage
   let isInKey = false
   const overspent = Latch.makeUnsafe()
@@ -102,8 +103,12 @@ export const askAgent = Effect.fnUntraced(function* (
   const onProgress = (progress: AgentProgress): Effect.Effect<void> => {
     switch (progress.type) {
       case "conversation":
-        // Without it a repeat starts afresh, which is no reason to stop now.
-        return Effect.catch(context.record({ type: "conversation", conversation: progress.id }), Effect.logWarning)
+        conversation = progress.id
+        return Effect.andThen(
+          continued && continued.id !== conversation ? context.log(prompt, "prompt") : Effect.void,
+          // Without it a repeat starts afresh, which is no reason to stop now.
+          Effect.catch(context.record({ type: "conversation", conversation }), Effect.logWarning)
+        )
       case "activity": {
         // A key that arrives line by line would get past redaction, which needs to see it whole.
         const isKey = isInKey || (KEY_BEGINS.test(progress.text) && !KEY_ENDS.test(progress.text))
@@ -134,7 +139,8 @@ export const askAgent = Effect.fnUntraced(function* (
     cwd: run.workspace ?? run.plan.job?.work_dir ?? repo?.path ?? (yield* Environment).cwd,
     access: question.commands === undefined ? "read" : "edit",
     allow: question.commands ?? [],
-    conversation: step.conversation,
+    conversation: continued?.id ?? step.conversation,
+    followUp,
     run: run.id,
     step: step.id,
     round: step.round,
@@ -151,7 +157,8 @@ export const askAgent = Effect.fnUntraced(function* (
     ),
     Effect.onExit(() => account)
   )
-  return { text, denied }
+  const heard = (id: string): Conversation => ({ id, backend, told: sectionsFor(brief).map(digestOf) })
+  return { text, denied, conversation: conversation === undefined ? undefined : heard(conversation) }
 })
 
 export const askForHint = (context: StepContext): Effect.Effect<Hint, StepError, AgentServices> =>

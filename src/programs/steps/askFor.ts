@@ -3,9 +3,10 @@ import { Effect, Result, Schema } from "effect"
 import { lastObjectWith } from "../../domain/review/lastObject.ts"
 import { clip } from "../../domain/text.ts"
 import { NeedsPerson, type StepContext, type StepError } from "../../services/run/Handlers.ts"
-import { type AgentServices, askAgent, type Question } from "./agent.ts"
+import { type AgentServices, type Answer, askAgent, type Question } from "./agent.ts"
+import type { Conversation } from "./conversation.ts"
 
-export interface Expected<A> extends Omit<Question, "reminder" | "commands"> {
+export interface Expected<A> extends Omit<Question, "reminder" | "earlier" | "commands"> {
   /** The answer is the last JSON object that has this key. */
   readonly key: string
   readonly schema: Schema.Decoder<A>
@@ -21,10 +22,12 @@ export const askFor = Effect.fnUntraced(function* <A>(
   { key, schema, ...question }: Expected<A>
 ): Effect.fn.Return<A, StepError, AgentServices> {
   let problem: string | undefined
+  let earlier: Conversation | undefined
   for (let asked = 0; asked < 2; asked++) {
     const reminder =
       problem && `Your last answer could not be used: ${problem}\nAnswer again, in the form described above.`
-    const { text } = yield* askAgent(context, { ...question, reminder })
+    const { conversation, text }: Answer = yield* askAgent(context, { ...question, reminder, earlier })
+    earlier = conversation
     const found = lastObjectWith(key, text)
     const answer = found && Schema.decodeUnknownResult(schema)(found.value)
     if (answer && Result.isSuccess(answer)) return answer.success

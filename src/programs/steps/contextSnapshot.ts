@@ -1,5 +1,6 @@
 /** The `context-snapshot` step: what a newcomer would look up first, gathered without a model. */
 import { Effect } from "effect"
+import { PROJECT_SNAPSHOT } from "../../domain/agent/prompt.ts"
 import { clip, plural } from "../../domain/text.ts"
 import type { Handler } from "../../services/run/Handlers.ts"
 import { Git } from "../../services/workspace/Git.ts"
@@ -27,7 +28,7 @@ const mentioned = (files: ReadonlyArray<string>, task: string): ReadonlyArray<st
 }
 
 export const contextSnapshot: Handler<Git> = {
-  name: "context-snapshot",
+  name: PROJECT_SNAPSHOT,
   role: "plain",
   needsRepo: true,
   run: Effect.fnUntraced(function* (context) {
@@ -43,6 +44,7 @@ export const contextSnapshot: Handler<Git> = {
       ],
       { concurrency: 2 }
     )
+    // What changes most often comes last, to keep a prompt's start the same.
     const parts: ReadonlyArray<readonly [string, string]> = [
       ...[...texts].map(
         ([name, text]) =>
@@ -53,10 +55,10 @@ export const contextSnapshot: Handler<Git> = {
             clip(text.trim(), 9000 / texts.size)
           ] as const
       ),
+      ["Checks that must pass", Object.values(settings.checks ?? {}).join("\n")],
       ["Files", outline(files)],
-      ["Files that the task names", files.length > LISTED ? mentioned(files, context.prompt).join("\n") : ""],
       ["Recent commits", commits],
-      ["Checks that must pass", Object.values(settings.checks ?? {}).join("\n")]
+      ["Files that the task names", files.length > LISTED ? mentioned(files, context.prompt).join("\n") : ""]
     ]
     const output = parts.flatMap(([title, body]) => (body === "" ? [] : [`${title}:\n${body}`])).join("\n\n")
     return { output, summary: plural(files.length, "file") }

@@ -13,7 +13,8 @@ import {
 } from "../../services/run/Handlers.ts"
 import { Git, type GitFailed } from "../../services/workspace/Git.ts"
 import { Workspaces } from "../../services/workspace/Workspaces.ts"
-import { type AgentServices, askAgent, askForHint, prepareAgent } from "./agent.ts"
+import { type AgentServices, type Answer, askAgent, askForHint, prepareAgent } from "./agent.ts"
+import type { Conversation } from "./conversation.ts"
 import { type Workplace, workplaceOf } from "./site.ts"
 
 type Services = AgentServices | Workspaces | Git
@@ -53,8 +54,11 @@ const verdictFrom = Effect.fnUntraced(function* (
   context: StepContext,
   change?: Change
 ): Effect.fn.Return<StepResult, StepError, AgentServices> {
+  // Each round is judged afresh: an earlier round's conversation holds the files of another tree.
+  let earlier: Conversation | undefined
   for (const reminder of [undefined, ASK_AGAIN]) {
-    const { text } = yield* askAgent(context, { change, reminder })
+    const { conversation, text }: Answer = yield* askAgent(context, { change, reminder, earlier })
+    earlier = conversation
     const verdict = readVerdict(text)
     if (verdict) return { output: text, verdict }
     yield* context.log(`No readable verdict in this answer:\n${text}`)

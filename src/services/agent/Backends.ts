@@ -15,6 +15,8 @@ export interface AgentRequest {
   readonly allow: ReadonlyArray<string>
   /** A conversation of this backend's to continue. If it is gone, the agent starts afresh. */
   readonly conversation?: string | undefined
+  /** Only what `conversation` has not heard. It may be sent in place of `prompt`, but never to a fresh start. */
+  readonly followUp?: string | undefined
   readonly run: string
   readonly step: string
   readonly round: number

@@ -199,6 +199,19 @@ describe("claude", () => {
     const script = `case "$*" in *--resume*) echo "No conversation found with session ID: c1" >&2; exit 1;; esac\n${say(result())}`
     expect((await ask("claude", script, { conversation: "c1" })).result).toBe("Done.")
   })
+
+  const init = (session_id) => say({ type: "system", subtype: "init", session_id })
+  it.each([
+    ["goes on", init("c1"), "news\n"],
+    ["is gone", "echo 'No conversation found' >&2; exit 1", "news\nwhole\n"],
+    ["is replaced without a word", init("c2"), "news\nwhole\n"],
+    ["is too long", say({ type: "result", is_error: true, result: "Prompt is too long" }) + "\nexit", "news\nwhole\n"],
+    ["crashes after some work", `${say(result({ is_error: true }))}\nexit`, "news\n"]
+  ])("sends a follow-up, and the whole prompt if need be, when the conversation %s", async (_, resumed, heard) => {
+    const script = `cat >> heard\ncase "$*" in *--resume=c1*) ${resumed}\n;; esac\n${say(result())}`
+    const { read } = await ask("claude", script, { conversation: "c1", prompt: "whole\n", followUp: "news\n" })
+    expect(read("heard")).toBe(heard)
+  })
 })
 
 it.each([

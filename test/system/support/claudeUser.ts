@@ -18,15 +18,17 @@ export const USAGE = {
 
 const ROLES = { developer: "You are the developer", reviewer: "You are the code reviewer", qa: "You are QA" }
 
+const PROMPT = /# Your role|# Another round|Your last answer/
+
 const textOf = (content) =>
   typeof content === "string" ? content : content.map((block) => block.text ?? "").join("\n")
 
 /** A request to the model: Rick's latest prompt, what came before it, and what the tools have returned since. */
 const callOf = ({ messages, tools = [] }) => {
-  const at = messages.findLastIndex(({ content, role }) => role === "user" && textOf(content).includes("# Your role"))
+  const at = messages.findLastIndex(({ content, role }) => role === "user" && PROMPT.test(textOf(content)))
   const prompt = textOf(messages[at].content)
   return {
-    step: Object.keys(ROLES).find((step) => prompt.includes(ROLES[step])),
+    step: Object.keys(ROLES).find((step) => JSON.stringify(messages).includes(ROLES[step])),
     prompt,
     earlier: JSON.stringify(messages.slice(0, at)),
     tools: tools.map(({ name }) => name),
