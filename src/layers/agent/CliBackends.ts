@@ -1,38 +1,16 @@
 /** Backends that are programs on this machine: the agent CLIs that Rick knows, and the user's own commands. */
-import { Effect, FileSystem, Layer, Record } from "effect"
-import { resolve } from "node:path"
-import { KNOWN_BACKENDS } from "../../domain/agent/backends.ts"
+import { Effect, FileSystem, Layer } from "effect"
 import { Refused } from "../../domain/errors.ts"
 import type { RunSettings } from "../../domain/settings/settings.ts"
 import { BASIC, HOST, matching, named } from "../../domain/settings/variables.ts"
-import { suggest } from "../../domain/text.ts"
 import { AgentFailed, Backends } from "../../services/agent/Backends.ts"
 import { Environment } from "../../services/system/Environment.ts"
 import { Processes } from "../../services/system/Processes.ts"
 import { Settings } from "../../services/system/Settings.ts"
 import { Confinement } from "../../services/workspace/Confinement.ts"
-import type { AgentCli, KnownCli } from "./agentCli.ts"
-import { antigravity } from "./antigravity.ts"
-import { claude } from "./claude.ts"
-import { codex } from "./codex.ts"
-import { commandCli } from "./command.ts"
-import { gemini } from "./gemini.ts"
-import { opencode } from "./opencode.ts"
+import { CLIS, makeLocate, namesIn } from "./locate.ts"
 import { recallServer } from "./recall.ts"
 import { runAgent } from "./runner.ts"
-
-const CLIS: Readonly<Record<(typeof KNOWN_BACKENDS)[number], KnownCli>> = {
-  claude,
-  codex,
-  gemini,
-  opencode,
-  antigravity
-}
-
-interface Located {
-  readonly cli: AgentCli
-  readonly command: string
-}
 
 const make = Effect.gen(function* () {
   const processes = yield* Processes
@@ -40,40 +18,12 @@ const make = Effect.gen(function* () {
   const fs = yield* FileSystem.FileSystem
   const environment = yield* Environment
   const { variables } = yield* Settings
-
-  const namesIn = (settings: RunSettings): ReadonlyArray<string> => [
-    ...new Set([
-      ...KNOWN_BACKENDS,
-      ...Record.keys(Record.filter(settings.backends, (own) => own.command !== undefined))
-    ])
-  ]
-
-  const locate = Effect.fnUntraced(function* (
-    name: string,
-    settings: RunSettings,
-    project = environment.cwd
-  ): Effect.fn.Return<Located, Refused> {
-    const known = Object.values(CLIS).find((cli) => cli.name === name)
-    const [program, ...args] = settings.backends[name]?.command ?? []
-    const cli = program === undefined ? known : commandCli(args)
-    if (cli === undefined)
-      return yield* new Refused({ message: `There is no backend "${name}". ${suggest(name, namesIn(settings))}` })
-
-    const wanted = program ?? ((known && (yield* variables)[known.binVariable]) || known?.program || name)
-    const command = yield* processes.which(wanted.includes("/") ? resolve(project, wanted) : wanted, settings.path)
-    if (command !== undefined) return { cli, command }
-    const problem = wanted.includes("/") ? `${wanted} is not an executable file` : `the ${wanted} CLI is not on PATH`
-    const fix =
-      program === undefined
-        ? `Install it (${known?.install}) or set ${known?.binVariable}`
-        : `Correct \`backends.${name}.command\``
-    return yield* new Refused({ message: `Cannot start: ${problem}. ${fix}, or choose another with --backend` })
-  })
+  const locate = yield* makeLocate
 
   const choose = Effect.fnUntraced(function* (name: string | undefined, settings: RunSettings, project?: string) {
     const works = (each: string): Effect.Effect<boolean> => Effect.isSuccess(locate(each, settings, project))
     const found = Effect.filter(namesIn(settings), works)
-    const chosen = name ?? (yield* found)[0] ?? claude.name
+    const chosen = name ?? (yield* found)[0] ?? CLIS.claude.name
     yield* Effect.catch(locate(chosen, settings, project), ({ message }) =>
       Effect.flatMap(found, (others) => {
         const ending = message.endsWith("--backend") ? ` (found: ${others.join(", ") || "none"}).` : ""

@@ -63,4 +63,10 @@ export interface KnownCli extends AgentCli {
   /** The variable that overrides where it is. */
   readonly binVariable: string
   readonly install: string
+  /** Signs of a login that can be read without starting it. One in the system's keychain may leave none. */
+  readonly login?: {
+    readonly variables: RegExp
+    readonly files: (env: Variables) => ReadonlyArray<string>
+    readonly fix: string
+  }
 }

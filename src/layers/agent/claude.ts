@@ -181,6 +181,13 @@ export const claude: KnownCli = {
   name: "claude",
   binVariable: "RICK_CLAUDE_BIN",
   install: "`npm install -g @anthropic-ai/claude-code`",
+  login: {
+    variables: /^(ANTHROPIC_(API_KEY|AUTH_TOKEN)|CLAUDE_CODE_(OAUTH_TOKEN|USE_BEDROCK|USE_VERTEX))$/,
+    files: ({ CLAUDE_CONFIG_DIR, HOME = "" }) => [
+      join(CLAUDE_CONFIG_DIR || join(HOME, ".claude"), ".credentials.json")
+    ],
+    fix: "Run `claude` and use /login."
+  },
   reportsProgress: true,
   variables: (all) => {
     const own = matching(

@@ -7,7 +7,7 @@ import { HOST, matching, type Variables } from "../../domain/settings/variables.
 import { AgentFailed, type AgentRequest } from "../../services/agent/Backends.ts"
 import { MARK } from "../system/marked.ts"
 import type { KnownCli } from "./agentCli.ts"
-import { codexDecoder, Tokens } from "./codexEvents.ts"
+import { CODEX, codexDecoder, Tokens } from "./codexEvents.ts"
 import { maybe } from "./fields.ts"
 import { RECALL, type RecallServer } from "./recall.ts"
 
@@ -115,6 +115,11 @@ export const codex: KnownCli = {
   name: "codex",
   binVariable: "RICK_CODEX_BIN",
   install: "`npm install -g @openai/codex`",
+  login: {
+    variables: /^CODEX_(API_KEY|ACCESS_TOKEN)$/,
+    files: (env) => [join(homeIn(env), "auth.json")],
+    fix: CODEX.logIn
+  },
   reportsProgress: true,
   // The other CODEX_ variables describe a Codex that started Rick.
   variables: (all) =>

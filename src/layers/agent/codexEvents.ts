@@ -7,7 +7,7 @@ import type { AgentEvent, Decoder } from "./agentCli.ts"
 import { classify, noResult, notLoggedIn, type Vendor } from "./failures.ts"
 import { Count, maybe, Text } from "./fields.ts"
 
-const CODEX: Vendor = { title: "Codex", logIn: "Run `codex login`." }
+export const CODEX: Vendor = { title: "Codex", logIn: "Run `codex login`." }
 
 /** Input includes what was cached, output includes reasoning, and both count from the start of the conversation. */
 export const Tokens = Schema.Struct({

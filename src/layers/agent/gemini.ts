@@ -6,7 +6,7 @@ import { HOST, matching, type Variables } from "../../domain/settings/variables.
 import type { AgentRequest } from "../../services/agent/Backends.ts"
 import type { KnownCli } from "./agentCli.ts"
 import { partsOf } from "./compound.ts"
-import { geminiDecoder } from "./geminiEvents.ts"
+import { GEMINI, geminiDecoder } from "./geminiEvents.ts"
 import { geminiState, homeWith } from "./geminiHome.ts"
 import { RECALL } from "./recall.ts"
 
@@ -75,6 +75,11 @@ export const gemini: KnownCli = {
   name: "gemini",
   binVariable: "RICK_GEMINI_BIN",
   install: "`npm install -g @google/gemini-cli`",
+  login: {
+    variables: /^((GEMINI|GOOGLE)_API_KEY|GOOGLE_GENAI_USE_VERTEXAI)$/,
+    files: (env) => [join(homeIn(env), ".gemini", "oauth_creds.json")],
+    fix: GEMINI.logIn
+  },
   reportsProgress: true,
   variables: (all) => matching(all, OWN),
   needs: (env) => ({ state: [geminiState(homeIn(env))] }),

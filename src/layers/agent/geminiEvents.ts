@@ -4,7 +4,7 @@ import type { AgentEvent, Decoder } from "./agentCli.ts"
 import { classify, noResult, notLoggedIn, type Vendor } from "./failures.ts"
 import { describeDenied, describeTool, Input, maybe, Text } from "./fields.ts"
 
-const GEMINI: Vendor = { title: "Gemini CLI", logIn: "Set GEMINI_API_KEY, or run `gemini` and use /auth." }
+export const GEMINI: Vendor = { title: "Gemini CLI", logIn: "Set GEMINI_API_KEY, or run `gemini` and use /auth." }
 
 const NO_LOGIN = 41
 /** An API error's exit code is its HTTP status, modulo 256. */

@@ -7,8 +7,10 @@ import { AgentFailed, type AgentRequest } from "../../services/agent/Backends.ts
 import type { KnownCli } from "./agentCli.ts"
 import { partsOf } from "./compound.ts"
 import { wouldRun } from "./failures.ts"
-import { opencodeDecoder } from "./opencodeEvents.ts"
+import { OPENCODE, opencodeDecoder } from "./opencodeEvents.ts"
 import { RECALL, type RecallServer } from "./recall.ts"
+
+const KEYS = /^(ANTHROPIC|OPENAI|OPENROUTER|GEMINI|GOOGLE_GENERATIVE_AI|DEEPSEEK|GROQ|MISTRAL|XAI)_API_KEY$/
 
 const AGENT = "rick-step"
 
@@ -55,13 +57,13 @@ export const opencode: KnownCli = {
   name: "opencode",
   binVariable: "RICK_OPENCODE_BIN",
   install: "`npm install -g opencode-ai`",
+  login: {
+    variables: KEYS,
+    files: (env) => [join(xdg(env, "DATA"), "opencode", "auth.json")],
+    fix: OPENCODE.logIn
+  },
   reportsProgress: true,
-  variables: (all) =>
-    matching(
-      all,
-      /^OPENCODE_(?!PID$|CLIENT$|SERVER_|AUTO_SHARE$)/,
-      /^(ANTHROPIC|OPENAI|OPENROUTER|GEMINI|GOOGLE_GENERATIVE_AI|DEEPSEEK|GROQ|MISTRAL|XAI)_API_KEY$/
-    ),
+  variables: (all) => matching(all, /^OPENCODE_(?!PID$|CLIENT$|SERVER_|AUTO_SHARE$)/, KEYS),
   // Its cache holds programs, so like its settings it is read-only.
   needs: (env) => ({
     state: [

@@ -6,7 +6,7 @@ import type { AgentEvent, Decoder } from "./agentCli.ts"
 import { classify, noResult, type Vendor } from "./failures.ts"
 import { Count, describeDenied, describeTool, Input, maybe, Text } from "./fields.ts"
 
-const OPENCODE: Vendor = { title: "opencode", logIn: "Run `opencode auth login`." }
+export const OPENCODE: Vendor = { title: "opencode", logIn: "Run `opencode auth login`." }
 
 const Call = Schema.Struct({ tool: Schema.String, state: Schema.Struct({ input: Input, error: Text }) })
 const Finish = Schema.Struct({

@@ -11,12 +11,13 @@ export interface Format {
   readonly migrations: ReadonlyArray<ReadonlyArray<string>>
 }
 
-export const migrate = (
+/** The statements that the file lacks. It only reads. */
+export const outstandingIn = (
   sql: SqlClient,
   file: string,
   { applicationId, migrations }: Format
-): Effect.Effect<void, SqlError | StoreFailed> => {
-  const outstanding = Effect.gen(function* () {
+): Effect.Effect<ReadonlyArray<string>, SqlError | StoreFailed> =>
+  Effect.gen(function* () {
     const [state = { version: 0, application: 0, tables: 0 }] = yield* sql<{
       version: number
       application: number
@@ -36,6 +37,10 @@ export const migrate = (
     }
     return migrations.slice(state.version).flat()
   })
+
+export const migrate = (sql: SqlClient, file: string, format: Format): Effect.Effect<void, SqlError | StoreFailed> => {
+  const { applicationId, migrations } = format
+  const outstanding = outstandingIn(sql, file, format)
   const stamp = [`PRAGMA application_id = ${applicationId}`, `PRAGMA user_version = ${migrations.length}`]
   // Asked again under the write lock, since another process may have got there first.
   const apply = Effect.flatMap(outstanding, (statements) =>

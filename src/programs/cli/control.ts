@@ -66,7 +66,10 @@ export const guide = Command.make(
   "guide",
   {
     id: runId,
-    words: Argument.String("text").pipe(Argument.variadic({ min: 1 })),
+    words: Argument.String("text").pipe(
+      Argument.withDescription("What the agents should know or do"),
+      Argument.variadic({ min: 1 })
+    ),
     target: option("step", "STEP", "Only this step gets it"),
     paused: toggle("keep-paused", "Do not resume a paused run")
   },

@@ -10,7 +10,7 @@ import { isActive } from "../../domain/run/run.ts"
 import type { RunStatus } from "../../domain/run/status.ts"
 import { headline, shortId } from "../../domain/text.ts"
 import { Api } from "../../services/system/Api.ts"
-import { outcome, paint, stepLine } from "./format.ts"
+import { canRedraw, outcome, paint, stepLine } from "./format.ts"
 import { Exit, report, type Root } from "./root.ts"
 
 const { stderr } = process
@@ -75,7 +75,7 @@ const narrator = (): ((event: RunEvent, run: RunStatus) => ReadonlyArray<string>
 const screen = (): ((kept: ReadonlyArray<string>, live: ReadonlyArray<string>) => void) => {
   let rows = 0
   return (kept, live) => {
-    const shown = stderr.isTTY ? live.slice(0, Math.max(1, (stderr.rows || 24) - 2)) : []
+    const shown = canRedraw() ? live.slice(0, Math.max(1, (stderr.rows || 24) - 2)) : []
     const lines = (some: ReadonlyArray<string>): string => some.map((line) => `${line}\n`).join("")
     const erase = rows > 0 ? `\r\x1b[${rows}A\x1b[J` : ""
     stderr.write(erase + lines(kept) + (shown.length > 0 ? `\x1b[?7l${lines(shown)}\x1b[?7h` : ""))
@@ -104,7 +104,7 @@ export const follow = Effect.fnUntraced(function* (id: string) {
     latest = status
     return show(events.flatMap((event) => narrate(event, status)))
   }
-  if (stderr.isTTY) yield* Effect.forkScoped(Effect.repeat(show([]), Schedule.spaced("100 millis")))
+  if (canRedraw()) yield* Effect.forkScoped(Effect.repeat(show([]), Schedule.spaced("100 millis")))
   yield* Stream.runForEach(api.watch({ id }), onUpdate).pipe(
     Effect.retry({
       while: (error) => error._tag === "ServerUnavailable" && latest !== undefined,

@@ -11,6 +11,9 @@ type Colour = "green" | "red" | "yellow" | "cyan" | "dim" | "bold"
 export const paint = (colour: Colour, text: string, stream: NodeJS.WriteStream = process.stdout): string =>
   styleText(colour, text, { stream })
 
+/** Whether lines on stderr can be drawn over. */
+export const canRedraw = (): boolean => process.stderr.isTTY && process.env.TERM !== "dumb"
+
 /** Text from agents and checks must not be able to steer the terminal. */
 export const harmless = (text: string): string => stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]/gu, "")
 

@@ -14,7 +14,7 @@ import type { Page } from "../../services/run/EventStore.ts"
 import { Api } from "../../services/system/Api.ts"
 import { Environment } from "../../services/system/Environment.ts"
 import { harmless, outcome, paint, runList, stepLine } from "./format.ts"
-import { Exit, report, root, runId, toggle } from "./root.ts"
+import { Exit, report, root, runId, toggle, whileRead } from "./root.ts"
 
 const PAGE = 500
 
@@ -46,7 +46,11 @@ export const status = Command.make(
 
 export const find = Command.make(
   "find",
-  { key: Argument.Literals("key", Struct.keys(RunFilter.fields)), value: Argument.String("value"), limit },
+  {
+    key: Argument.Literals("key", Struct.keys(RunFilter.fields)).pipe(Argument.withDescription("What to search by")),
+    value: Argument.String("value").pipe(Argument.withDescription("The value that it must have")),
+    limit
+  },
   Effect.fnUntraced(function* ({ key, limit: most, value }) {
     if (key === "status" && !Schema.is(StatusName)(value)) {
       return yield* new Refused({ message: `"${value}" is not a status. ${suggest(value, StatusName.literals)}` })
@@ -85,7 +89,7 @@ export const events = Command.make(
     const api = yield* Api
     const { json } = yield* root
     const all = everything((cursor) => api.events({ id, cursor, limit: PAGE }))
-    yield* Stream.runForEach(all, (event) => Console.log(json ? JSON.stringify(event) : eventLine(event)))
+    yield* Stream.runForEach(whileRead(all), (event) => Console.log(json ? JSON.stringify(event) : eventLine(event)))
   })
 ).pipe(Command.withDescription("Print a run's events, one per line"))
 
@@ -104,7 +108,7 @@ export const logs = Command.make(
     ).pipe(Stream.filter(({ kind }) => prompts || kind !== "prompt"))
     if ((yield* root).json) return yield* report(yield* Stream.runCollect(texts), () => "")
     let last: StoredText | undefined
-    yield* Stream.runForEach(texts, (entry) => {
+    yield* Stream.runForEach(whileRead(texts), (entry) => {
       const isSameAttempt = last?.step === entry.step && last.attempt === entry.attempt
       // An agent's answer is also the last thing that it said.
       const isRepeat = isSameAttempt && entry.kind === "output" && last?.text === entry.text

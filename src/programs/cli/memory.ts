@@ -11,7 +11,7 @@ import { type MemoryApi, type MemoryOperations, withMemory } from "../../service
 import { Environment } from "../../services/system/Environment.ts"
 import { harmless, indent, paint, table } from "./format.ts"
 import { withProgress } from "./progress.ts"
-import { Exit, option, report, type Root, toggle } from "./root.ts"
+import { Exit, option, report, type Root, toggle, whileRead } from "./root.ts"
 
 const MALFORMED_SHOWN = 20
 
@@ -29,8 +29,9 @@ const inProject = <A, E, R>(
     withMemory((memory) => use(memory, resolve(cwd, project ?? variables.PROJECT_PATH ?? "")))
   )
 
-const words = (name: string): Argument.Argument<string> =>
+const words = (name: string, description: string): Argument.Argument<string> =>
   Argument.String(name).pipe(
+    Argument.withDescription(description),
     Argument.variadic({ min: 1 }),
     Argument.map((parts) => parts.join(" "))
   )
@@ -52,7 +53,7 @@ const paragraphs = (...parts: ReadonlyArray<string | null | undefined>): string 
 const search = Command.make(
   "search",
   {
-    query: words("query"),
+    query: words("query", "What to look for"),
     intent: Flag.Literals("intent", Intent.literals).pipe(
       Flag.withDescription("Only chunks with this intent"),
       Flag.withDefault(undefined)
@@ -71,7 +72,7 @@ const search = Command.make(
 
 const ask = Command.make(
   "ask",
-  { question: words("question") },
+  { question: words("question", "A question about the project") },
   Effect.fnUntraced(function* ({ question }) {
     const result = yield* inProject((memory, project) => memory.ask({ project, question }))
     const links = harmless(result.links.map(({ from, relation, to }) => `${from} ${relation} ${to}`).join("\n"))
@@ -84,7 +85,10 @@ const ask = Command.make(
 const briefing = Command.make(
   "briefing",
   {
-    topic: Argument.String("focus").pipe(Argument.variadic()),
+    topic: Argument.String("focus").pipe(
+      Argument.withDescription("What you are about to work on"),
+      Argument.variadic()
+    ),
     focus: option("focus", "TEXT", "What you are about to work on")
   },
   Effect.fnUntraced(function* ({ focus, topic }) {
@@ -130,8 +134,16 @@ const lessons = Command.make(
   Command.withDescription("List, pin and retire what runs have learned"),
   Command.withSubcommands(
     LESSON_ACTIONS.map(([action, description]) =>
-      Command.make(action, { ids: Argument.String("id").pipe(Argument.variadic({ min: 1 })) }, ({ ids }) =>
-        inProject((memory, project) => Effect.flatMap(memory.markLessons({ project, ids, action }), showLessons))
+      Command.make(
+        action,
+        {
+          ids: Argument.String("id").pipe(
+            Argument.withDescription("A lesson's id, as `rick memory lessons` shows it"),
+            Argument.variadic({ min: 1 })
+          )
+        },
+        ({ ids }) =>
+          inProject((memory, project) => Effect.flatMap(memory.markLessons({ project, ids, action }), showLessons))
       ).pipe(Command.withDescription(description))
     )
   )
@@ -157,7 +169,7 @@ export const importFile = Effect.fnUntraced(function* (memory: MemoryOperations,
 
 const importCommand = Command.make(
   "import",
-  { file: Argument.String("file") },
+  { file: Argument.String("file").pipe(Argument.withDescription("The file to import")) },
   Effect.fnUntraced(function* ({ file }) {
     const path = resolve((yield* Environment).cwd, file)
     const result = yield* inProject((memory, project) => importFile(memory, project, path))
@@ -173,13 +185,16 @@ const importCommand = Command.make(
 )
 
 const exportCommand = Command.make("export", {}, () =>
-  inProject((memory, project) => Stream.runForEach(memory.export({ project }), Console.log))
+  inProject((memory, project) => Stream.runForEach(whileRead(memory.export({ project })), Console.log))
 ).pipe(Command.withDescription("Print the whole memory as JSON Lines"))
 
 const forget = Command.make(
   "forget",
   {
-    ids: Argument.String("id").pipe(Argument.variadic()),
+    ids: Argument.String("id").pipe(
+      Argument.withDescription("A chunk's id, as `rick memory search` shows it"),
+      Argument.variadic()
+    ),
     session: option("session", "ID", "A whole session, by the agent's id for it or as `search --json` shows it"),
     text: option("text", "TEXT", "Everything that holds this text"),
     everything: toggle("all", "Everything")

@@ -1,5 +1,5 @@
 /** The `rick` command itself, and what every subcommand shares: `--json`, the caller, and the way to end. */
-import { Console, Data, Effect } from "effect"
+import { Console, Data, Effect, Stream } from "effect"
 import { Argument, Command, Flag } from "effect/cli"
 import { resolve } from "node:path"
 import type { Caller } from "../../domain/api/runs.ts"
@@ -30,6 +30,16 @@ export class Exit extends Data.TaggedError("Exit")<{ readonly code: number }> {}
 /** Prints a command's result, as JSON or for a person. */
 export const report = (value: unknown, text: () => string): Effect.Effect<void, never, Root> =>
   Effect.flatMap(root, ({ json }) => Console.log(json ? JSON.stringify(value) : text()))
+
+const readerHasGone = Effect.callback<void>((resume) => {
+  const done = (): void => resume(Effect.void)
+  process.stdout.once("error", done)
+  return Effect.sync(() => void process.stdout.off("error", done))
+})
+
+/** Ends early when nobody reads stdout any more, as after `| head`. */
+export const whileRead = <A, E, R>(stream: Stream.Stream<A, E, R>): Stream.Stream<A, E, R> =>
+  Stream.interruptWhen(stream, readerHasGone)
 
 export const callerIn = (project?: string): Effect.Effect<Caller, never, Environment> =>
   Effect.map(Environment, ({ cwd, variables }) => ({

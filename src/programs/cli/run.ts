@@ -89,14 +89,7 @@ export const run = Command.make(
   Command.withDescription(
     "Start a run and follow it. Exits 0 if it completes, 1 if it fails or is cancelled, 3 if it pauses"
   ),
-  Command.withShortDescription("Start a run and follow it"),
-  Command.withExamples([
-    { command: 'rick run "Make parseDate accept two-digit years"' },
-    { command: "rick run SHOP-12" },
-    { command: "rick run SHOP-12 --dry-run" },
-    { command: "rick run --dag pr-review --pr 7" },
-    { command: "rick run - --dag develop-only --detach < task.md" }
-  ])
+  Command.withShortDescription("Start a run and follow it")
 )
 
 export const wait = Command.make("wait", { id: runId }, ({ id }) =>

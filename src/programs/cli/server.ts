@@ -18,9 +18,13 @@ export interface ServerOptions {
   readonly onDemand: boolean
 }
 
-const serveFlags = {
+export const addressFlags = {
   addr: option("addr", "HOST:PORT", "Where to listen. Port 0 picks a free one (default: 127.0.0.1:58077)"),
-  grpcAddr: option("grpc-addr", "HOST:PORT", "Where external handlers connect (default: 127.0.0.1:59077)"),
+  grpcAddr: option("grpc-addr", "HOST:PORT", "Where external handlers connect (default: 127.0.0.1:59077)")
+}
+
+const serveFlags = {
+  ...addressFlags,
   db: option(
     "db",
     "PATH|URL",
@@ -87,7 +91,7 @@ export const mcp = Command.make(
     const where = { directory: resolve(cwd, chosen ?? ""), isChosen: chosen !== undefined }
     yield* serveStdio({ caller: yield* callerIn(chosen), where, memoryOnly, recallOnly }, version)
   })
-).pipe(Command.withDescription("Serve MCP over stdio"))
+).pipe(Command.withDescription("Serve the tools for runs and memory to an MCP client, over stdio"))
 
 export const demo = <E, R>(start: Effect.Effect<void, E, R>): Command.Command<"demo", {}, {}, E, R> =>
   Command.make("demo", {}, () => start).pipe(
@@ -96,5 +100,7 @@ export const demo = <E, R>(start: Effect.Effect<void, E, R>): Command.Command<"d
 
 /** Only for `--help`: with an agent's name, `main.ts` runs the hook before any of this is loaded. */
 export const hook = Command.make("hook", {
-  agent: Argument.Literals("agent", ["claude", "codex", "gemini", "opencode"])
+  agent: Argument.Literals("agent", ["claude", "codex", "gemini", "opencode"]).pipe(
+    Argument.withDescription("The agent that sends it")
+  )
 }).pipe(Command.withDescription("Record one hook payload from stdin. `init` registers this for you"))

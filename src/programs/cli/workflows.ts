@@ -45,7 +45,7 @@ const listAll = Effect.gen(function* () {
 
 const show = Command.make(
   "show",
-  { dag: Argument.String("id") },
+  { dag: Argument.String("id").pipe(Argument.withDescription("A workflow's id, as `rick workflows` lists it")) },
   Effect.fnUntraced(function* ({ dag }) {
     const workflow = yield* (yield* Api).workflow({ dag, project: (yield* Environment).cwd })
     yield* report(workflow, () => draw(workflow))
@@ -54,7 +54,7 @@ const show = Command.make(
 
 const validate = Command.make(
   "validate",
-  { file: Argument.String("file") },
+  { file: Argument.String("file").pipe(Argument.withDescription("The workflow's YAML file")) },
   Effect.fnUntraced(function* ({ file }) {
     const { cwd } = yield* Environment
     const workflow = yield* (yield* Api).validate({ file: resolve(cwd, file), project: cwd })

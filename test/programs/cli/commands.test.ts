@@ -77,7 +77,7 @@ it("refuses bad input with the cause and the fix, before any agent starts", asyn
     [["run", "x"], project("e", { ".rick/config.yaml": Buffer.from("\uFEFFsetup: x", "utf16le") }), /saved as UTF-8/],
     [["status", "zzz"], repo, /There is no run "zzz"/],
     [["find", "status", "done"], repo, /not a status/],
-    [["cancle"], repo, /Unknown subcommand "cancle"[^]*cancel/],
+    [["cancle"], repo, /no command "cancle". Did you mean "cancel"/],
     [["serve", "--addr", "here"], repo, /not an address/]
   ]
   for (const [args, cwd, message] of cases) {

@@ -1,5 +1,6 @@
-import { readFileSync, rmSync } from "node:fs"
+import { readFileSync, rmSync, statSync } from "node:fs"
 import { join } from "node:path"
+import { pathToFileURL } from "node:url"
 import { gzipSync } from "node:zlib"
 import { expect, it } from "vitest"
 import { writeFiles } from "../../support/scratch.ts"
@@ -54,9 +55,27 @@ it("opens a link that signs in once, with a cookie that is no use alone, until t
 
   await user.rick(["ui"], { env: { PATH } })
   await user.rick(["ui", "--app"], { env: { PATH } })
-  expect(readFileSync(opened, "utf8").replaceAll(/code=\w+/g, "code")).toBe(
-    `xdg-open ${url}/#code\nchromium --app=${url}/#code\n`
-  )
+  const forwarder = join(user.env.RICK_HOME, "rick-sign-in.html")
+  expect(readFileSync(opened, "utf8")).toBe(`xdg-open ${forwarder}\nchromium --app=${pathToFileURL(forwarder)}\n`)
+  expect(statSync(forwarder).mode & 0o777).toBe(0o600)
+  const forwarded = await newPage({ allowed: /^Outside request: file:|A fault in a screen/ })
+  await forwarded.goto(pathToFileURL(forwarder).href, { waitUntil: "commit" })
+  await shown(forwarded.getByText("No runs yet"))
+
+  await forwarded.evaluate(() => {
+    const { get } = URLSearchParams.prototype
+    URLSearchParams.prototype.get = () => {
+      throw new Error("A fault in a screen")
+    }
+    Object.assign(window, { mend: () => (URLSearchParams.prototype.get = get) })
+  })
+  await forwarded.getByRole("link", { name: "Events" }).click()
+  await shown(forwarded.getByText("This screen hit an error"))
+  await forwarded.evaluate("mend()")
+  await forwarded.getByRole("button", { name: "Try again" }).click()
+  await shown(forwarded.getByRole("heading", { name: "Events" }))
+  await forwarded.close()
+
   expect((await user.rick(["ui"], { env: { PATH: user.home } })).stdout).toMatch(/No browser.*\nhttp.*#code=/)
 
   const second = await newPage({ allowed: /401/ })

@@ -6,6 +6,7 @@
 <script lang="ts">
   import type { Component } from "svelte"
   import { connection } from "../api/connection.svelte.ts"
+  import Button from "../components/Button.svelte"
   import Empty from "../components/Empty.svelte"
   import Loading from "../components/Loading.svelte"
   import Notice from "../components/Notice.svelte"
@@ -41,17 +42,29 @@
           <Notice tone="warn" text="Disconnected, and trying again. If the server has stopped, run `rick ui`." />
         </div>
       {/if}
-      {#if load === undefined}
-        <Dashboard />
-      {:else}
-        {#await load()}
-          <Loading />
-        {:then { default: Screen }}
-          <Screen />
-        {:catch}
-          <Empty title="This screen could not be loaded">Rick may have been updated. Reload the page.</Empty>
-        {/await}
-      {/if}
+      <!-- Keyed, so that a screen that has failed does not stand in for the next one. -->
+      {#key load}
+        <svelte:boundary onerror={(error) => console.error(error)}>
+          {#if load === undefined}
+            <Dashboard />
+          {:else}
+            {#await load()}
+              <Loading />
+            {:then { default: Screen }}
+              <Screen />
+            {:catch}
+              <Empty title="This screen could not be loaded">Rick may have been updated. Reload the page.</Empty>
+            {/await}
+          {/if}
+          {#snippet failed(error, reset)}
+            <Empty title="This screen hit an error">
+              <p>{error instanceof Error ? error.message : error}</p>
+              <p>Your runs are not affected.</p>
+              <Button onclick={reset}>Try again</Button>
+            </Empty>
+          {/snippet}
+        </svelte:boundary>
+      {/key}
     </main>
   </div>
 {/if}

@@ -1,0 +1,57 @@
+/** Whether the server answers, if there is one, and whether the login service can still start it. */
+import { Effect, FileSystem } from "effect"
+import { HttpClient } from "effect/http"
+import { existsSync, readFileSync } from "node:fs"
+import { join } from "node:path"
+import { failed, ok, unused, warning } from "../../domain/diagnosis.ts"
+import { Environment } from "../../services/system/Environment.ts"
+import { ServerFiles } from "../../services/system/ServerFiles.ts"
+import { ownManager } from "../system/loginService.ts"
+import { healthOf } from "../system/serverHealth.ts"
+
+const NAME = "server"
+
+/** After a crash, its id may have gone to another program. Only Linux can tell. */
+const isServer = (pid: number): Effect.Effect<boolean> =>
+  Effect.orElseSucceed(
+    Effect.try(
+      () =>
+        pid > 0 &&
+        process.kill(pid, 0) &&
+        (process.platform !== "linux" || readFileSync(`/proc/${pid}/cmdline`, "utf8").includes("\0serve"))
+    ),
+    () => false
+  )
+
+export const checkServer = Effect.gen(function* () {
+  const { home, version } = yield* Environment
+  const info = yield* (yield* ServerFiles).info
+  if (info === undefined || !(yield* isServer(info.pid)))
+    return [unused(NAME, "Not running. A command that needs it starts it")]
+  const health = yield* healthOf(yield* HttpClient.HttpClient, info)
+  const about = `${info.version} at ${info.url}, process ${info.pid}`
+  if (health === undefined)
+    return [
+      failed(NAME, `${about}, does not answer.`, `See ${join(home, "logs", "server.log")}, and end that process.`)
+    ]
+  return health.version === version
+    ? [ok(NAME, about)]
+    : [
+        warning(
+          NAME,
+          `${about}, but this command is ${version}.`,
+          "Run `rick stop`. Its runs continue at the next start."
+        )
+      ]
+})
+
+export const checkService = Effect.gen(function* () {
+  const environment = yield* Environment
+  const manager = ownManager(environment)
+  if (manager === undefined || !existsSync(manager.file)) return [unused("service", "Not installed")]
+  const text = yield* (yield* FileSystem.FileSystem).readFileString(manager.file)
+  const missing = manager.programsIn(text).find((path) => !existsSync(path))
+  return missing === undefined
+    ? [ok("service", manager.file)]
+    : [failed("service", `${manager.file} names ${missing}, which is gone.`, "Run `rick service install` again.")]
+})

@@ -1,0 +1,89 @@
+// `rick service` against stand-ins for systemctl and launchctl. No real service is touched.
+import { existsSync, readFileSync, writeFileSync } from "node:fs"
+import { join } from "node:path"
+import { expect, it } from "vitest"
+import { isAlive, writeFiles } from "../support/scratch.ts"
+import { binary, newUser } from "../support/user.ts"
+
+const ODD = `é 100%h $HOME & "it's" <here>`
+const FREE_PORTS = ["--addr", ":0"]
+
+/** Either stand-in records its calls, and starts a server when it is told to start the service. */
+const withManager = (program, start) => {
+  const user = newUser({ JIRA_TOKEN: "s3cret", HTTPS_PROXY: "http://me:s3cret@proxy.invalid" })
+  const calls = join(user.root, "calls")
+  const bin = writeFiles(join(user.root, "bin"), {
+    [program]: `#!/bin/sh
+echo "$*" >> ${calls}
+unset NODE_OPTIONS
+case "$*" in
+  $FAILS) echo "It went wrong" >&2; exit 1;;
+  ${start}) /usr/bin/setsid -f "${process.execPath}" "${binary}" serve --addr :0 >/dev/null 2>&1; /bin/sleep 0.2;;
+esac
+`
+  })
+  user.env.PATH = `${bin}:.:/opt/${ODD}`
+  return { ...user, calls: () => readFileSync(calls, "utf8").trim().split("\n") }
+}
+
+it("installs a systemd unit that takes over from a running server, and removes it", async () => {
+  const user = withManager("systemctl", "*restart*")
+  const unit = join(user.home, ".config/systemd/user/rick.service")
+
+  const absent = await user.rick(["service", "install"], { env: { FAILS: "*" } })
+  expect(absent).toMatchObject({ code: 1, stderr: expect.stringMatching(/no systemd for this user[^]*`rick serve`/) })
+  const refused = await user.rick(["service", "install"], { env: { FAILS: "*enable*" } })
+  expect(refused).toMatchObject({ code: 1, stderr: expect.stringMatching(/It went wrong.*removed again/) })
+  const printed = await user.rick(["service", "install", "--print", ...FREE_PORTS])
+  expect(existsSync(unit)).toBe(false)
+
+  await user.rick(["status"])
+  const { pid } = user.server()
+  const { code, stdout } = await user.rick(["service", "install", ...FREE_PORTS])
+  expect(code).toBe(0)
+  expect(stdout).toMatch(/took over[^]*does not get JIRA_TOKEN/)
+  expect(stdout).toContain(user.server().url)
+  expect(user.server().pid).not.toBe(pid)
+  expect(isAlive(pid)).toBe(false)
+  expect(user.calls().slice(-3)).toEqual([
+    "--user daemon-reload",
+    `--user enable ${unit}`,
+    "--user restart rick.service"
+  ])
+
+  const text = readFileSync(unit, "utf8")
+  expect(text).toBe(printed.stdout)
+  expect(text).toContain(`ExecStart=/usr/bin/env "${process.execPath}" "${binary}" "serve" "--addr" ":0"\n`)
+  expect(text).toContain(String.raw`/bin:/opt/é 100%%h $HOME & \"it's\" <here>"`)
+  expect(text).toContain(`Environment="RICK_HOME=${user.env.RICK_HOME}"`)
+  expect(text + stdout).not.toContain("s3cret")
+
+  writeFileSync(
+    unit,
+    text.replace(binary, () => "/moved 5%% $$x/main.js")
+  )
+  expect((await user.rick(["doctor"])).stdout).toMatch(/✗ service .* \/moved 5% \$x\/main.js, which is gone/)
+
+  expect((await user.rick(["service", "uninstall", "--json"])).json()).toMatchObject({ file: unit, installed: false })
+  expect(user.calls().slice(-2)).toEqual(["--user disable --now rick.service", "--user daemon-reload"])
+  expect(existsSync(unit)).toBe(false)
+})
+
+it("installs a launchd agent on macOS", async () => {
+  const user = withManager("launchctl", "bootstrap*")
+  writeFiles(user.root, { "mac.cjs": 'Object.defineProperty(process, "platform", { value: "darwin" })' })
+  const env = { NODE_OPTIONS: `--require ${join(user.root, "mac.cjs")}` }
+  const plist = join(user.home, "Library/LaunchAgents/rick.server.plist")
+  const domain = `gui/${process.getuid()}`
+
+  expect((await user.rick(["service", "install"], { env })).code).toBe(0)
+  expect(readFileSync(plist, "utf8")).toContain(`:/opt/é 100%h $HOME &#38; "it's" &#60;here&#62;</string>`)
+  await user.rick(["service", "uninstall"], { env })
+  expect(existsSync(plist)).toBe(false)
+  expect(user.calls()).toEqual([
+    `print ${domain}`,
+    `enable ${domain}/rick.server`,
+    `bootstrap ${domain} ${plist}`,
+    `bootout ${domain}/rick.server`
+  ])
+})
