@@ -13,6 +13,8 @@ export interface Candidate {
   readonly session: string | undefined
   /** In characters. */
   readonly length: number
+  /** It starts with `Name:`, as a line of a chat does, and the query holds that name. */
+  readonly named?: boolean
 }
 
 export interface Ranked {
@@ -28,6 +30,8 @@ const FROM_SESSION = 0.4
 /** BM25 and vectors both favour short remarks, which say least. One of no length would lose this share. */
 const BREVITY = 0.3
 const FULL_LENGTH = 200
+/** A speaker's name is in too many remarks for BM25 to count it. */
+const NAMED = 1.3
 /** What some chunk must reach, adding its coverage to twice its share of the way from unrelated to identical. */
 const ON_TOPIC = 1 / 3
 
@@ -93,11 +97,11 @@ export const rank = (candidates: ReadonlyArray<Candidate>, unrelatedBelow: numbe
 
   const bestIn = new Map<string | undefined, number>()
   for (const { match, session } of matches) bestIn.set(session, Math.max(match, bestIn.get(session) ?? 0))
-  const inContext = ({ length, match, session }: (typeof matches)[number]): number => {
+  const inContext = ({ length, match, named, session }: (typeof matches)[number]): number => {
     // What stands alone is its own context, so that a decision is not outranked for having no neighbours.
     if (session === undefined) return match
     const substance = 1 - BREVITY * Math.max(0, 1 - length / FULL_LENGTH)
-    return (substance * (match + FROM_SESSION * (bestIn.get(session) ?? 0))) / (1 + FROM_SESSION)
+    return ((named ? NAMED : 1) * substance * (match + FROM_SESSION * (bestIn.get(session) ?? 0))) / (1 + FROM_SESSION)
   }
   const scores = new Map(matches.map((chunk) => [chunk.seq, inContext(chunk)]))
 

@@ -57,3 +57,9 @@ export const queryTerms = (query: string): ReadonlyArray<string> => {
   const chosen = [...(telling.length + unspaced.length > 0 ? telling : words), ...phrases]
   return [...new Set([...chosen.map((term) => `"${term}"`), ...unspaced])].slice(0, MOST_TERMS)
 }
+
+/** Whether a text starts with `Name:`, and that name is among a query's terms. */
+export const namesSpeaker = (terms: ReadonlyArray<string>, text: string): boolean => {
+  const name = /^[\p{L}\p{N}\p{M}]+(?=: )/u.exec(text)?.[0]
+  return name !== undefined && terms.includes(`"${name.normalize("NFKC").toLowerCase()}"`)
+}

@@ -2,6 +2,7 @@
 import { Effect } from "effect"
 import { type Hit, type Item, itemOf } from "../../domain/api/memory.ts"
 import { Refused, type StoreFailed } from "../../domain/errors.ts"
+import { LIMITS, pastLimit } from "../../domain/limits.ts"
 import type { Edge } from "../../domain/memory/chunk.ts"
 import { askPrompt } from "../../domain/memory/prompts.ts"
 import { ProviderFailed } from "../../domain/memory/provider.ts"
@@ -34,6 +35,7 @@ export const find = Effect.fnUntraced(function* (query: string, filter: ChunkFil
   const store = yield* MemoryStore
   const { model, unrelatedBelow } = yield* EmbeddingProvider
   if (query.trim() === "") return yield* new Refused({ message: "The query is empty. Say what to look for." })
+  if (query.length > LIMITS.query.most) return yield* new Refused({ message: pastLimit("The query", LIMITS.query) })
   const { note, vector } = (yield* store.index.hasVectors(model))
     ? yield* embed([query.trim()], "query").pipe(
         within(15),

@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest"
 import { rank } from "../../../src/domain/memory/rank.ts"
+import { namesSpeaker, queryTerms } from "../../../src/domain/memory/terms.ts"
 
 const UNRELATED_BELOW = 0.2
 const alone = { words: [0, 0], coverage: 0, similarity: 0.1, length: 300 }
@@ -38,6 +39,13 @@ describe("rank", () => {
   it("puts the chunk that holds the query above its neighbours, however close they are in meaning", () => {
     const holder = { ...both, similarity: 0.1, length: 20 }
     expect(order(...said("a", { similarity: 0.6 }, holder, { similarity: 0.6 }))[0]).toBe(2)
+  })
+
+  it("prefers what the speaker named in the query said to what was said to them", () => {
+    const spoken = (session, text) =>
+      said(session, { ...both, named: namesSpeaker(queryTerms("the Reviewer's view"), text) })
+    const texts = ["reviewer: use UTC", "maintainer: yes, reviewer: UTC", "reviewer, use UTC"]
+    expect(order(...texts.flatMap((text) => spoken(text, text)))).toEqual([1, 3, 2])
   })
 
   it("does not rank a short decision below a conversation that matches as well", () =>
