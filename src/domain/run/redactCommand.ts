@@ -5,6 +5,7 @@ import type { Command } from "./commands.ts"
 const FREE_TEXT = new Set([
   "summary",
   "description",
+  "file",
   "error",
   "reason",
   "content",

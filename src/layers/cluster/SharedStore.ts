@@ -19,6 +19,7 @@ const make = Effect.fnUntraced(function* (node: string) {
     ...store,
     // Steps read these, and would fail with them.
     stream: (run, after) => Effect.retry(store.stream(run, after), THROUGH_A_BLIP),
+    events: (run, search) => Effect.retry(store.events(run, search), THROUGH_A_BLIP),
     texts: (run, filter, paging) => Effect.retry(store.texts(run, filter, paging), THROUGH_A_BLIP),
     append: (decision, texts) =>
       Effect.andThen(Effect.retry(share(decision), THROUGH_A_BLIP), store.append(decision, texts))

@@ -3,7 +3,7 @@ import { Clock, Deferred, Duration, Effect, Queue, Result, type Scope } from "ef
 import { attachmentOf } from "../../domain/external/attach.ts"
 import { type Answer, type Dispatch, firstStart, type Report, withEvent } from "../../domain/external/dispatch.ts"
 import { readHint } from "../../domain/review/hint.ts"
-import { replay } from "../../domain/run/evolve.ts"
+import { evolve } from "../../domain/run/evolve.ts"
 import { owesHint } from "../../domain/run/ready.ts"
 import { clip } from "../../domain/text.ts"
 import { EXTERNAL_HANDLER } from "../../domain/workflow/resolve.ts"
@@ -22,6 +22,10 @@ const OPTIONAL_PATIENCE = Duration.minutes(1)
 
 /** Characters for all upstream outputs together, so that a dispatch fits the 4 MiB that gRPC clients accept. */
 const INPUTS_BUDGET = 250_000
+
+const ATTEMPTS = (["started", "hinted", "completed", "failed", "interrupted", "waiting"] as const).map(
+  (what) => `persona.${what}` as const
+)
 
 const nameOf = ({ step }: StepContext): string => step.external ?? step.id
 
@@ -59,17 +63,19 @@ const awaitHandler = Effect.fnUntraced(function* (context: StepContext) {
 
 const dispatchFor = Effect.fnUntraced(function* (context: StepContext) {
   const { prompt, run, step } = context
-  const events = yield* (yield* EventStore).stream(run.id)
-  const start = firstStart(events, step)
+  const store = yield* EventStore
+  const own = yield* store.events(run.id, { types: ATTEMPTS, text: step.id, limit: Number.MAX_SAFE_INTEGER })
+  const start = firstStart(own.items, step)
   if (start === undefined) return yield* Effect.interrupt
   const inputs = yield* context.inputs
   // More may have been said while the step waited for its handler.
-  const { enrichments, guidance } = replay(events) ?? run
+  const { enrichments, guidance } = (yield* store.stream(run.id, run.version)).reduce(evolve, run)
+  const [trigger] = step.trigger === undefined ? [] : yield* store.stream(run.id, step.trigger - 1)
   const dispatch: Dispatch = {
     id: start.id,
     hintOnly: owesHint(step),
     deadline: (yield* Clock.currentTimeMillis) + run.plan.settings.timeouts.step,
-    event: events.find(({ version }) => version === step.trigger) ?? start,
+    event: trigger ?? start,
     context: {
       step: step.id,
       workflow_id: run.plan.workflow.id,

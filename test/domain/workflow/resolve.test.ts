@@ -46,3 +46,10 @@ it("rewires the dependants of a step that is taken out", () => {
   const steps = without(planOf(DEV).workflow.steps, ({ role }) => role === "judge")
   expect(steps.at(-1)).toMatchObject({ id: "committer", after: ["developer"] })
 })
+
+it("rewires through layers that are taken out, without following each of their paths", () => {
+  const layer = (depth) => (depth < 0 ? ["first"] : [`left${depth}`, `right${depth}`])
+  const middle = Array.from({ length: 40 }, (_, depth) => layer(depth).map((id) => ({ id, after: layer(depth - 1) })))
+  const steps = [{ id: "first", after: [] }, ...middle.flat(), { id: "last", after: layer(39) }]
+  expect(without(steps, ({ id }) => /\d/.test(id)).at(-1)).toEqual({ id: "last", after: ["first"] })
+})
