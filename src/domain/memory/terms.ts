@@ -24,7 +24,7 @@ export const indexable = (text: string): string =>
   text
     .normalize("NFKC")
     .replace(UNSPACED, pairs)
-    .replace(/[\p{L}\d]*\p{Ll}\p{Lu}[\p{L}\d]*/gu, withParts)
+    .replace(/(?<![\p{L}\d])[\p{L}\d]*\p{Ll}\p{Lu}[\p{L}\d]*/gu, withParts)
 
 const MONTHS = "January February March April May June July August September October November December".split(" ")
 
@@ -51,7 +51,7 @@ export const queryTerms = (query: string): ReadonlyArray<string> => {
   const words = spaced.match(WORD) ?? []
   const telling = words.filter((word) => !STOP_WORDS.has(word))
   // `a-b` and `src/a.ts` also count as phrases, which keeps parts that would be stop words.
-  const phrases = (text.toLowerCase().match(/[a-z\d]+(?:[-_./:][a-z\d]+)+/g) ?? []).map((name) =>
+  const phrases = (text.toLowerCase().match(/(?<![a-z\d])[a-z\d]+(?:[-_./:][a-z\d]+)+/g) ?? []).map((name) =>
     name.replace(/[-_./:]/g, " ")
   )
   const chosen = [...(telling.length + unspaced.length > 0 ? telling : words), ...phrases]

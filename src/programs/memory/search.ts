@@ -75,7 +75,7 @@ export const ask = Effect.fnUntraced(function* (question: string): Result<Answer
   const words =
     question
       .toLowerCase()
-      .match(/[\p{L}\p{N}_./-]*[\p{L}\p{N}]/gu)
+      .match(/(?<![\p{L}\p{N}_./-])[\p{L}\p{N}_./-]*[\p{L}\p{N}]/gu)
       ?.slice(0, 60) ?? []
   const concepts = words.flatMap((_, start) => [1, 2, 3].map((length) => words.slice(start, start + length).join(" ")))
   const edges = yield* store.edges.touching([...hits.slice(0, 4).map(({ id }) => id), ...concepts])
