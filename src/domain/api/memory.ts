@@ -166,6 +166,8 @@ export const MemoryRpcs = RpcGroup.make(
   Rpc.make("briefStep", { payload: { project, ...StepRequest.fields }, success: StepBriefing, error }),
   /** Creates the memory if need be. */
   Rpc.make("learn", { payload: { project, report: RunReport }, error }),
+  /** Forgets a run and its lessons, whose ids it gives, and takes no later report of it. */
+  Rpc.make("unlearn", { payload: { project, run: Schema.String }, success: Schema.Array(Schema.String), error }),
   /** The pinned ones, then the latest. With `all`, retired ones too. */
   Rpc.make("lessons", { payload: { project, all: Flag, limit: Limit }, success: Schema.Array(LessonView), error }),
   Rpc.make("markLessons", {

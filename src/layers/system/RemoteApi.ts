@@ -4,7 +4,8 @@ import { HttpClient, HttpClientRequest } from "effect/http"
 import { RpcClient, type RpcClientError, RpcSchema, RpcSerialization } from "effect/rpc"
 import { randomUUID } from "node:crypto"
 import { RunApi } from "../../domain/api/runs.ts"
-import { type RickError, ServerUnavailable } from "../../domain/errors.ts"
+import { Refused, type RickError, ServerUnavailable } from "../../domain/errors.ts"
+import { LIMITS, pastLimit } from "../../domain/limits.ts"
 import { Api } from "../../services/system/Api.ts"
 import { Daemon } from "../../services/system/Daemon.ts"
 
@@ -62,6 +63,8 @@ const make = Effect.gen(function* () {
       )
     const effect = (payload: { readonly command_id?: string }): Effect.Effect<unknown, RickError> =>
       Effect.suspend(() => {
+        if (Buffer.byteLength(JSON.stringify(payload)) > LIMITS.request.most)
+          return new Refused({ message: pastLimit("The request", LIMITS.request) })
         const sent = isCommand ? { ...payload, command_id: payload.command_id ?? randomUUID() } : payload
         return call((client) => untyped<Effect.Effect<unknown, Failure>>(client, name)(sent))
       })

@@ -5,7 +5,7 @@ import { join } from "node:path"
 import { MEMORY_DIRECTORY, RUNS_ONLY } from "../../domain/capture/turn.ts"
 import { Refused, type RickError } from "../../domain/errors.ts"
 import { chooseProvider } from "../../domain/memory/provider.ts"
-import { badTime, parseTime } from "../../domain/memory/records.ts"
+import { badTime, parseTime } from "../../domain/time.ts"
 import { Briefer } from "../../services/memory/Briefer.ts"
 import { Memories, type Memory } from "../../services/memory/Memories.ts"
 import type { MemoryOperations } from "../../services/memory/MemoryApi.ts"
@@ -21,7 +21,7 @@ import { list, show, wouldForget } from "../memory/browse.ts"
 import { decide, link } from "../memory/decisions.ts"
 import { backlog, deepen, drain } from "../memory/deepen.ts"
 import { insights } from "../memory/insights.ts"
-import { learn, listLessons, markLessons } from "../memory/lessons.ts"
+import { learn, listLessons, markLessons, unlearn } from "../memory/lessons.ts"
 import { catchUp, closeSession, DAY, KEPT_DAYS } from "../memory/normalize.ts"
 import { record } from "../memory/record.ts"
 import { ask, find, hitOf } from "../memory/search.ts"
@@ -132,6 +132,7 @@ export const makeMemoryOperations: Effect.Effect<MemoryOperations, never, Memori
           Briefer.use((briefer) => briefer.briefStep(project, request))
         ),
       learn: ({ project, report }) => inProject(project, learn(report), "for-runs"),
+      unlearn: ({ project, run }) => inProject(project, unlearn(run), "for-runs"),
       lessons: ({ all = false, limit, project }) => inProject(project, listLessons(all, limit)),
       markLessons: ({ action, ids, project }) => inProject(project, markLessons(ids, action)),
       search: ({ all, before: bound, intent, limit, project, query }) => {
