@@ -37,7 +37,7 @@ export const LIMITS = {
   importFile: limit(384 * MIB, "bytes", "A file to import", "Split it by lines, and import the parts."),
   userFile: limit(MIB, "bytes", "`config.yaml`, `env`, a workflow file or a persona", "Shorten or split it."),
   yamlDepth: limit(32, "levels", "Nesting in a YAML file", "Check its brackets and indentation."),
-  yamlAliases: limit(10_000, "aliases", "Aliases in a YAML file", "Write some of their values out."),
+  yamlAliases: limit(2000, "aliases", "Aliases in a YAML file", "Write some of their values out."),
   yamlValues: limit(500_000, "values", "A YAML file, with its aliases written out", "Repeat less through aliases."),
   steps: limit(1000, "steps", "A workflow, with the steps added while it runs", "Split it into several workflows."),
   chainDepth: limit(5, "levels", "Steps that add or trigger one another", "Add the later steps from an earlier one."),

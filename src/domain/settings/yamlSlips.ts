@@ -63,7 +63,7 @@ export const slipIn = (root: unknown): Slip | undefined => {
     const slip = slipInNode(node, key)
     if (slip) return slip
     if (node.anchor) anchors.set(node.anchor, undefined)
-    let size = { values: 1, depth: 0 }
+    let size = { values: 1, depth: isCollection(node) ? 1 : 0 }
     for (const item of isCollection(node) ? node.items : []) {
       const inner = above < LIMITS.yamlDepth.most ? measure(item, above + 1) : at(node, TOO_DEEP)
       if ("message" in inner) return inner

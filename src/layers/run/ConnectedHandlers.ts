@@ -3,7 +3,8 @@ import { Effect, Layer } from "effect"
 import { Refused } from "../../domain/errors.ts"
 import type { Dispatch } from "../../domain/external/dispatch.ts"
 import type { Registration } from "../../domain/external/registration.ts"
-import { type Connection, type Exchange, ExternalHandlers, MAX_HANDLERS } from "../../services/run/ExternalHandlers.ts"
+import { LIMITS, pastLimit } from "../../domain/limits.ts"
+import { type Connection, type Exchange, ExternalHandlers } from "../../services/run/ExternalHandlers.ts"
 
 interface Offer extends Exchange {
   readonly name: string
@@ -30,8 +31,8 @@ export const layer: Layer.Layer<ExternalHandlers> = Layer.sync(ExternalHandlers,
       const { name } = connection.registration
       const open = Effect.suspend(() => {
         const earlier = connections.get(name)
-        if (earlier === undefined && connections.size >= MAX_HANDLERS)
-          return new Refused({ message: `${MAX_HANDLERS} handlers are connected, which is the limit. Close one.` })
+        if (earlier === undefined && connections.size >= LIMITS.handlers.most)
+          return new Refused({ message: pastLimit("One more handler", LIMITS.handlers) })
         connections.set(name, connection)
         earlier?.displace()
         changed(name)

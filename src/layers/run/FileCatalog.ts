@@ -4,6 +4,7 @@ import { mkdirSync, renameSync, writeFileSync } from "node:fs"
 import { basename, extname, join } from "node:path"
 import type { CatalogEntry } from "../../domain/api/runs.ts"
 import { Refused } from "../../domain/errors.ts"
+import { LIMITS, pastLimit } from "../../domain/limits.ts"
 import { decodeYaml } from "../../domain/settings/yaml.ts"
 import { suggest } from "../../domain/text.ts"
 import { type Workflow, WorkflowFile } from "../../domain/workflow/definition.ts"
@@ -13,7 +14,7 @@ import { Catalog } from "../../services/run/Catalog.ts"
 import { ExternalHandlers } from "../../services/run/ExternalHandlers.ts"
 import { Handlers } from "../../services/run/Handlers.ts"
 import { Environment } from "../../services/system/Environment.ts"
-import { listUserFiles, readUserFile } from "../system/userFiles.ts"
+import { listUserFiles, readNamedFile, readUserFile } from "../system/userFiles.ts"
 
 interface Loaded {
   readonly id: string
@@ -37,7 +38,7 @@ const make = Effect.fnUntraced(function* (given: ReadonlyArray<WorkflowFile>) {
   const persona = Effect.fnUntraced(function* (name: string, project: string | undefined) {
     const places = directories(project, "personas")
     for (const file of places.map((directory) => join(directory, `${name}.md`))) {
-      const text = (yield* readUserFile(file))?.trim()
+      const text = (yield* readNamedFile(file))?.trim()
       if (text === "")
         return yield* new Refused({ message: `${file} is empty. Describe the persona's job, or delete it.` })
       if (text !== undefined) return text
@@ -117,6 +118,8 @@ const make = Effect.fnUntraced(function* (given: ReadonlyArray<WorkflowFile>) {
     if (taken || id === JOB_DAG || id === WORKSPACE_DAG)
       return yield* new Refused({ message: `"${id}" is a built-in workflow, or one in a file. Choose another id.` })
     const text = `${JSON.stringify(definition, null, 2)}\n`
+    if (Buffer.byteLength(text) > LIMITS.userFile.most)
+      return yield* new Refused({ message: pastLimit("The definition", LIMITS.userFile) })
     const workflow = yield* parse(id, text, undefined)
     yield* Effect.try({
       try: () => {

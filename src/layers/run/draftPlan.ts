@@ -2,7 +2,8 @@
 import { Effect, Result } from "effect"
 import { redact } from "../../domain/capture/redact.ts"
 import { Refused } from "../../domain/errors.ts"
-import { MAX_PROMPT_LENGTH, type Plan, type StartRequest } from "../../domain/run/plan.ts"
+import { LIMITS, pastLimit } from "../../domain/limits.ts"
+import type { Plan, StartRequest } from "../../domain/run/plan.ts"
 import { IDENTITY } from "../../domain/settings/identity.ts"
 import type { RunSettings } from "../../domain/settings/settings.ts"
 import { isOn, matching } from "../../domain/settings/variables.ts"
@@ -31,10 +32,10 @@ const OUTSIDER =
 
 export const checkPrompt = (prompt: string): Effect.Effect<void, Refused> => {
   if (prompt.trim() === "") return new Refused({ message: "The prompt is empty. Say what the agents should do." })
-  if (prompt.length <= MAX_PROMPT_LENGTH) return Effect.void
-  return new Refused({
-    message: `The prompt has ${prompt.length} characters, and the limit is ${MAX_PROMPT_LENGTH}. Commit the long part and name its file.`
-  })
+  if (prompt.startsWith("\uFFFD") && prompt.includes("\0"))
+    return new Refused({ message: "The prompt is not UTF-8 text. Save its file as UTF-8." })
+  if (prompt.length <= LIMITS.prompt.most) return Effect.void
+  return new Refused({ message: pastLimit("The prompt", LIMITS.prompt) })
 }
 
 const workflowFor = Effect.fnUntraced(function* (request: StartRequest, hasJira: boolean, project: string | undefined) {
@@ -148,7 +149,7 @@ export const draftPlan = Effect.fnUntraced(function* (request: StartRequest) {
     ...work,
     subject: found?.subject,
     job,
-    ticket,
+    ticket: ticket && redact(ticket),
     source: source && redact(source),
     identity: request.identity && matching(request.identity, IDENTITY),
     branch: request.branch,

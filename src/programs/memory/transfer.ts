@@ -172,9 +172,7 @@ export const exportAll: Stream.Stream<string, StoreFailed, Memory> = Stream.unwr
       Stream.concat(lines("session", Stream.fromIterableEffect(memory.sessions.list(ALL)))),
       Stream.concat(lines("chunk", everyPage(memory.chunks.page))),
       Stream.concat(lines("turn", everyPage(memory.turns.page))),
-      Stream.concat(
-        lines("edge", Stream.fromIterableEffect(Effect.map(memory.edges.related(undefined, ALL), Arr.reverse)))
-      )
+      Stream.concat(lines("edge", everyPage(memory.edges.page)))
     )
   })
 )

@@ -3,8 +3,6 @@ import type { Refused } from "../../domain/errors.ts"
 import type { Answer, Dispatch } from "../../domain/external/dispatch.ts"
 import type { Registration } from "../../domain/external/registration.ts"
 
-export const MAX_HANDLERS = 256
-
 /** One handler's connection. Neither function waits for the handler. */
 export interface Connection {
   readonly registration: Registration
@@ -24,7 +22,7 @@ export class ExternalHandlers extends Context.Service<
   ExternalHandlers,
   {
     connected(): ReadonlyArray<Registration>
-    /** For as long as the scope lasts. Refused when `MAX_HANDLERS` others are connected. */
+    /** For as long as the scope lasts. Refused past the limit on handlers. */
     connect(connection: Connection): Effect.Effect<void, Refused, Scope.Scope>
     /** Returns once a handler of this name is connected. */
     arrival(name: string): Effect.Effect<Registration>

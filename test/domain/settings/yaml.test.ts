@@ -1,5 +1,6 @@
-import { Result } from "effect"
+import { Result, Schema } from "effect"
 import { expect, it } from "vitest"
+import { amountOf, LIMITS } from "../../../src/domain/limits.ts"
 import { mergeSettings, SettingsFile } from "../../../src/domain/settings/settings.ts"
 import { decodeYaml } from "../../../src/domain/settings/yaml.ts"
 
@@ -56,6 +57,22 @@ it.each([
   ["gate: &a { read: *a }", /The alias \*a is inside its own anchor/],
   ["backend = claude", /Expected lines of the form/]
 ])("refuses %j", (text, message) => expect(read(text)).toMatch(message))
+
+const nested = (depth) => "[".repeat(depth) + "]".repeat(depth)
+const aliases = (count) => `[&a x${", *a".repeat(count)}]`
+/** A list, and a thousand values for each entry. */
+const repeated = (count) => `[&a [${"x,".repeat(999)}]${", *a".repeat(498)}${", x".repeat(count - 499_001)}]`
+
+it.each([
+  ["yamlDepth", nested],
+  ["yamlDepth", (depth) => `[&a ${nested(depth - 2)}, [*a]]`],
+  ["yamlAliases", aliases],
+  ["yamlValues", repeated]
+])("reads up to the limit %s", (name, make) => {
+  const limit = LIMITS[name]
+  expect(decodeYaml(Schema.Unknown, "", make(limit.most))._tag).toBe("Success")
+  expect(read(make(limit.most + 1))).toContain(`over the limit of ${amountOf(limit)}`)
+})
 
 it("lets the project override the user key by key, and replace the checks whole", () => {
   const user = read("backend: a\nchecks: { lint: x }\ngate: { env: [A] }\ntimeouts: { idle: 1s }")

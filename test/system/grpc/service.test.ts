@@ -181,7 +181,7 @@ it("ends only the stream that sends something wrong, and displaces a namesake", 
       rick.token(),
       [{ registration }, { watch: { correlation_ids: tooMany } }],
       Code.RESOURCE_EXHAUSTED,
-      /at most 10000/
+      /limit of 10000 runs/
     ],
     [rick.token(), [{ registration }, oversized], Code.RESOURCE_EXHAUSTED, /4194304/]
   ]) {
