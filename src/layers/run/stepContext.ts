@@ -1,5 +1,5 @@
 /** What a handler is given for one attempt: its inputs, and its only ways to write. */
-import { Clock, Effect, Schema } from "effect"
+import { Clock, Effect, Option, Schema, Stream } from "effect"
 import { redact } from "../../domain/capture/redact.ts"
 import type { StoreFailed } from "../../domain/errors.ts"
 import type { Note } from "../../domain/run/commands.ts"
@@ -30,6 +30,14 @@ export const textOf = (step: StepState, kind: LogText["kind"], text: string): Lo
   text
 })
 
+const outputsOf = (store: Engine["store"], run: string): Effect.Effect<ReadonlyArray<LogText>, StoreFailed> =>
+  Stream.paginate(0, (from) =>
+    Effect.map(
+      store.texts(run, { kind: "output" }, { cursor: from, limit: 1000 }),
+      ({ cursor, items }) => [items, items.length > 0 ? Option.some(cursor) : Option.none()] as const
+    )
+  ).pipe(Stream.runCollect)
+
 export const stepContext = (
   { catalog, placement, store, workflows }: Engine,
   run: Run,
@@ -57,16 +65,17 @@ export const stepContext = (
     return value
   })
 
-  const inputs: StepContext["inputs"] = Effect.suspend(() => {
+  /** The run's texts are searched once, however many steps come before this one. */
+  const inputs: StepContext["inputs"] = Effect.gen(function* () {
     const earlier = upstream(run.steps, step.id)
-    return Effect.forEach(
-      run.steps.filter((each) => (earlier.has(each.id) || step.trigger !== undefined) && each.status === "passed"),
-      (each) =>
-        Effect.map(
-          store.texts(run.id, { step: each.id, attempt: each.attempt, kind: "output" }, { limit: 1 }),
-          (page) => page.items.map(({ text }) => ({ step: each, text }))
-        )
-    ).pipe(Effect.map((found) => found.flat()))
+    const passed = run.steps.filter(
+      (each) => (earlier.has(each.id) || step.trigger !== undefined) && each.status === "passed"
+    )
+    const outputs = Map.groupBy(passed.length === 0 ? [] : yield* outputsOf(store, run.id), (text) => text.step)
+    return passed.flatMap((each) => {
+      const output = outputs.get(each.id)?.find(({ attempt }) => attempt === each.attempt)
+      return output ? [{ step: each, text: output.text }] : []
+    })
   })
 
   return {
