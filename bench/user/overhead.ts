@@ -1,7 +1,9 @@
 /** Rick's own time in a `workspace-dev` run: the agents and the check return at once. */
 import assert from "node:assert/strict"
 import { randomUUID } from "node:crypto"
+import { readdirSync } from "node:fs"
 import { join } from "node:path"
+import { setTimeout as sleep } from "node:timers/promises"
 import type { RunStatus } from "../../src/domain/run/status.ts"
 import { interleave, median, millis, type Row } from "../suite.ts"
 import { asUser, type User, writeFile } from "./user.ts"
@@ -27,11 +29,15 @@ const measure = async (user: User, files: number, passes: number): Promise<Pick<
   const repo = await makeRepo(user, files)
   const times = await interleave(passes, {
     git: () => millis(() => user.exec("git", ["worktree", "add", "--detach", join(user.home, randomUUID())], repo)),
-    rick: () =>
-      millis(async () => {
+    rick: async () => {
+      const time = await millis(async () => {
         const run: RunStatus = JSON.parse(await user.rick(["run", "Change a file", "--json"], repo))
         assert.ok(run.commit)
       })
+      // The clean-up that follows a run would slow whoever is measured next.
+      while (readdirSync(join(user.home, "state/workspaces")).length > 0) await sleep(50)
+      return time
+    }
   })
   return { rick: median(times("rick")), beside: { name: "git worktree add", value: median(times("git")) } }
 }

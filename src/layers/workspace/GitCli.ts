@@ -9,6 +9,7 @@ import { Git, GitFailed } from "../../services/workspace/Git.ts"
 const CONFIG = [
   "gc.auto=0",
   "maintenance.auto=false",
+  "checkout.workers=0",
   "core.fsmonitor=false",
   "core.quotePath=false",
   "core.safecrlf=false",

@@ -16,7 +16,8 @@ import { makeWorktrees, splitPaths } from "./worktree.ts"
 
 /** What setup last made in a `checks` worktree, and from what. */
 interface Prepared {
-  readonly command: string
+  /** Absent until setup's turn has come. */
+  readonly command?: string
   readonly tree: string
   readonly made: ReadonlyArray<string>
 }
@@ -37,6 +38,7 @@ const make = Effect.gen(function* () {
   const snapshots = yield* makeSnapshots(worktrees)
   const { pathOf } = worktrees
   const lock = keyedLock()
+  const background = yield* Effect.scope
   const prepared = new Map<string, Prepared>()
 
   const snapshot = (site: Site): Effect.Effect<string, WorkspaceFailed> => explained(snapshots.take(site))
@@ -106,12 +108,33 @@ const make = Effect.gen(function* () {
 
   /** What setup made can be kept while the manifests stand, unless it was built from the sources. */
   const isReusable = Effect.fnUntraced(function* (site: Site, last: Prepared, tree: string) {
-    if (last.command !== site.settings.setup) return false
+    if (last.command === undefined || last.command !== site.settings.setup) return false
     return (
       last.tree === tree ||
       (last.made.every(isDependency) && !(yield* worktrees.manifestsDiffer(site, last.tree, tree)))
     )
   })
+
+  const remember = (checks: string, state: Prepared): void => {
+    prepared.set(checks, state)
+    for (const oldest of [...prepared.keys()].slice(0, -REMEMBERED_SETUPS)) prepared.delete(oldest)
+  }
+
+  /** If this fails, `cleanCopy` starts afresh and reports why. */
+  const anticipateChecks = Effect.fnUntraced(
+    function* (site: Site) {
+      const checks = pathOf(site, "checks")
+      yield* lock.hold(checks)
+      prepared.delete(checks)
+      yield* worktrees.add(site, checks)
+      yield* git(checks, ["read-tree", "--reset", "-u", site.repo.base_tree])
+      remember(checks, { tree: site.repo.base_tree, made: [] })
+    },
+    Effect.scoped,
+    Effect.catch(Effect.logDebug),
+    Effect.forkIn(background, { startImmediately: true }),
+    Effect.asVoid
+  )
 
   const cleanCopy = Effect.fnUntraced(function* (site: Site, tree: string) {
     const checks = pathOf(site, "checks")
@@ -143,8 +166,7 @@ const make = Effect.gen(function* () {
         yield* git(checks, ["ls-files", "-z", "--others", "--directory", "--no-empty-directory", ...copies])
       )
     }
-    prepared.set(checks, { command, tree, made })
-    for (const oldest of [...prepared.keys()].slice(0, -REMEMBERED_SETUPS)) prepared.delete(oldest)
+    remember(checks, { command, tree, made })
     return checks
   }, explainedWithSetup)
 
@@ -167,6 +189,7 @@ const make = Effect.gen(function* () {
     exists,
     remove,
     create: (site) => create(site, site.repo.base_tree),
+    anticipateChecks,
     open,
     snapshot,
     leftOut,

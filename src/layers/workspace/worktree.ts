@@ -5,13 +5,14 @@ import { stripVTControlCharacters } from "node:util"
 import { excerpt } from "../../domain/review/excerpt.ts"
 import { hinted, HINTS } from "../../domain/settings/confine.ts"
 import { BASIC, HOST, matching, PACKAGE_MANAGERS } from "../../domain/settings/variables.ts"
+import { headline } from "../../domain/text.ts"
 import { RICK_IDENTITY } from "../../domain/workspace/commit.ts"
 import { isManifest } from "../../domain/workspace/paths.ts"
 import { Environment } from "../../services/system/Environment.ts"
 import { Processes } from "../../services/system/Processes.ts"
 import { Confinement } from "../../services/workspace/Confinement.ts"
 import { Git, type GitFailed } from "../../services/workspace/Git.ts"
-import { SetupFailed, type Site } from "../../services/workspace/Workspaces.ts"
+import { SetupFailed, type Site, WorkspaceFailed } from "../../services/workspace/Workspaces.ts"
 import { isWithin } from "../sandbox/policy.ts"
 import { keyedLock } from "../system/keyedLock.ts"
 
@@ -28,11 +29,24 @@ export const makeWorktrees = Effect.gen(function* () {
   const confinement = yield* Confinement
   const { home, variables } = yield* Environment
   const registry = keyedLock()
+  const rm = (yield* processes.which("rm", variables.PATH ?? "")) ?? "/bin/rm"
 
   const pathOf = (site: Site, name: Part): string => workspacePath(home, site.run, name)
 
   const indexOf = (path: string): Effect.Effect<string, GitFailed> =>
     git(path, ["rev-parse", "--path-format=absolute", "--git-path", "index"])
+
+  /** `rm` takes a small part of the time that Node's own removal does, and none of it on the server's thread. */
+  const erase = Effect.fnUntraced(function* (path: string) {
+    if (!(yield* fs.exists(path))) return
+    const { code, stderr } = yield* processes.run({
+      command: rm,
+      args: ["-rf", "--", path],
+      cwd: "/",
+      env: {}
+    })
+    if (code !== 0) return yield* new WorkspaceFailed({ message: `Cannot delete ${path}: ${headline(stderr, 400)}` })
+  })
 
   /** Points a checkout back at the user's repository, if `detach` pointed it away. */
   const reattach = Effect.fnUntraced(function* (path: string) {
@@ -54,7 +68,7 @@ export const makeWorktrees = Effect.gen(function* () {
 
   /** Makes an empty worktree at `path`, in place of whatever is there. */
   const add = Effect.fnUntraced(function* ({ repo }: Site, path: string) {
-    for (const old of [path, `${path}.link`]) yield* fs.remove(old, { recursive: true, force: true })
+    for (const old of [path, `${path}.link`]) yield* erase(old)
     yield* fs.makeDirectory(dirname(path), { recursive: true, mode: 0o700 })
     // git reads every worktree's entry while it adds one, and trips over an entry that is half written.
     yield* registry.around(
@@ -65,7 +79,7 @@ export const makeWorktrees = Effect.gen(function* () {
 
   /** The files go first and outside the lock, since there may be many. git then only has its entry to drop, if it has one. */
   const remove = Effect.fnUntraced(function* ({ repo }: Site, path: string) {
-    yield* fs.remove(path, { recursive: true, force: true })
+    yield* erase(path)
     yield* registry.around(
       repo.git_dir,
       Effect.catch(git(repo.git_dir, ["worktree", "remove", "-ff", path]), Effect.logDebug)

@@ -7,6 +7,7 @@ import { errorLines, excerpt } from "../../domain/review/excerpt.ts"
 import { essence } from "../../domain/review/ledger.ts"
 import { failing, type Finding, passing } from "../../domain/review/verdict.ts"
 import type { Plan } from "../../domain/run/plan.ts"
+import type { StepState } from "../../domain/run/run.ts"
 import { RUN_HANDLER } from "../../domain/workflow/resolve.ts"
 import {
   type Handler,
@@ -147,3 +148,6 @@ export const run: Handler<Sandbox | Workspaces> = {
   prepare: probe,
   run: (context) => runChecks(context, { [context.step.id]: context.step.run ?? "false" })
 }
+
+export const runsChecks = ({ status, uses }: StepState): boolean =>
+  status === "pending" && (uses === qualityGate.name || uses === run.name)

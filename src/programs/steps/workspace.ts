@@ -10,6 +10,7 @@ import { type Handler, StepFailed } from "../../services/run/Handlers.ts"
 import { Git } from "../../services/workspace/Git.ts"
 import { Workspaces } from "../../services/workspace/Workspaces.ts"
 import { readBase, trustedBase } from "./baseFiles.ts"
+import { runsChecks } from "./checks.ts"
 import { siteOf } from "./site.ts"
 
 const UNCOMMITTED = "Your checkout has uncommitted changes. The run starts from a commit and does not see them."
@@ -68,7 +69,9 @@ export const workspace: Handler<Workspaces | Git | FileSystem.FileSystem> = {
     const site = yield* siteOf(context)
     const summary = `From ${shortId(site.repo.base)}`
     if (context.run.workspace !== undefined) return { summary }
-    const path = yield* Effect.catchTag((yield* Workspaces).create(site), "SetupFailed", ({ message }) => {
+    const workspaces = yield* Workspaces
+    if (context.run.steps.some(runsChecks)) yield* workspaces.anticipateChecks(site)
+    const path = yield* Effect.catchTag(workspaces.create(site), "SetupFailed", ({ message }) => {
       const next = `Correct \`setup\` in .rick/config.yaml, then run \`rick retry ${shortId(site.run)}\`.`
       return new StepFailed({ message: `${message}\n${next}` })
     })

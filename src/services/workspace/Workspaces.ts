@@ -24,6 +24,8 @@ export class Workspaces extends Context.Service<
   {
     /** Checks out the base, adds the `copy` files and runs setup. Replaces a half-made workspace. Returns its path. */
     create(site: Site): Effect.Effect<string, WorkspaceFailed | SetupFailed>
+    /** Starts on the second checkout in the background, so that `cleanCopy` has only the change to apply. */
+    anticipateChecks(site: Site): Effect.Effect<void>
     /** Whether it is there and whole. */
     exists(site: Site): Effect.Effect<boolean, WorkspaceFailed>
     /** If the workspace has been deleted, makes it again with `tree` in it. */
