@@ -7,13 +7,17 @@ import * as memory from "./memory/suite.ts"
 import * as recall from "./recall/suite.ts"
 import * as stats from "./stats.ts"
 import type { Row, Suite } from "./suite.ts"
+import * as tokens from "./tokens.ts"
 import * as ui from "./ui.ts"
 import * as user from "./user/suite.ts"
+import * as wide from "./wide/suite.ts"
 
 /** `needs` names an environment variable without which the suite cannot run. */
 const suites: Readonly<Record<string, Suite & { readonly needs?: string }>> = {
   engine,
   user,
+  wide,
+  tokens,
   stats,
   ui,
   memory,

@@ -103,7 +103,7 @@ export const engine = <R = never, E = never>(
     LocalSandbox.layer(),
     options.backends ?? CliBackends.layer
   ).pipe(
-    Layer.provide(BubblewrapConfinement.layer(options.db)),
+    Layer.provideMerge(BubblewrapConfinement.layer(options.db)),
     Layer.provideMerge(GitCli.layer),
     Layer.provideMerge(system)
   )

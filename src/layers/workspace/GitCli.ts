@@ -1,6 +1,7 @@
 /** Git through its command line, with none of the side effects that a user's configuration can add. */
 import { Effect, Layer } from "effect"
-import { BASIC, GIT, HOST, matching } from "../../domain/settings/variables.ts"
+import { delimiter, isAbsolute } from "node:path"
+import { BASIC, GIT, HOST, matching, type Variables } from "../../domain/settings/variables.ts"
 import { headline } from "../../domain/text.ts"
 import { Environment } from "../../services/system/Environment.ts"
 import { type Output, Processes, type Program, type SpawnFailed } from "../../services/system/Processes.ts"
@@ -44,7 +45,10 @@ const make = Effect.gen(function* () {
 
   return Git.of((cwd, args, { env, hooks, stdin } = {}) => {
     const config = [...CONFIG, `core.hooksPath=${hooks ?? "/dev/null"}`].flatMap((setting) => ["-c", setting])
-    const program = { command, args: [...config, ...args], cwd, env: { ...base, ...env }, stdin }
+    const given: Variables = { ...base, ...env }
+    // Git starts ssh, gpg and filters from PATH, with the tree under work as their directory.
+    const PATH = (given.PATH ?? "").split(delimiter).filter(isAbsolute).join(delimiter) || "/usr/bin:/bin"
+    const program = { command, args: [...config, ...args], cwd, env: { ...given, PATH }, stdin }
     return (hooks === undefined ? processes.run(program) : runWithHooks(program)).pipe(
       Effect.mapError(({ message }) => new GitFailed({ message })),
       Effect.flatMap(({ code, stderr, stdout }) => {
