@@ -1,4 +1,5 @@
 /** The file that has systemd or launchd start the server at login, and the commands that manage it. */
+import { Record } from "effect"
 import { BASIC, matching, type Variables, xdg } from "./settings/variables.ts"
 
 export type ServiceAction =
@@ -43,8 +44,14 @@ export interface Manager {
 const PLACES =
   /^(XDG_(CONFIG|CACHE|DATA|STATE)_HOME|RICK_(\w+_BIN|REPOS_PATH|LOG_LEVEL)|CLAUDE_CONFIG_DIR|(CODEX|GEMINI_CLI)_HOME|GH_CONFIG_DIR|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS)$/
 
+const PROXY = /^(https?|all|no)_proxy$/i
+
+/** The proxy settings that hold a user name or password. */
+export const privateProxies = (shell: Variables): ReadonlyArray<string> =>
+  Object.keys(matching(shell, PROXY)).filter((name) => shell[name]?.includes("@"))
+
 export const serviceVariables = (shell: Variables, home: string): Variables => ({
-  ...matching(shell, BASIC, PLACES),
+  ...Record.filter(matching(shell, BASIC, PLACES, PROXY), (_, name) => !privateProxies(shell).includes(name)),
   PATH: [...new Set((shell.PATH ?? "").split(":").filter((entry) => entry.startsWith("/")))].join(":"),
   RICK_HOME: home
 })

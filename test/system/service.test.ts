@@ -6,11 +6,12 @@ import { isAlive, writeFiles } from "../support/scratch.ts"
 import { binary, newUser } from "../support/user.ts"
 
 const ODD = `é 100%h $HOME & "it's" <here>`
+const DETACHED = `child_process.spawn(process.execPath, process.argv.slice(1), { detached: true, stdio: "ignore" }).unref()`
 const FREE_PORTS = ["--addr", ":0"]
 
 /** Either stand-in records its calls, and starts a server when it is told to start the service. */
 const withManager = (program, start) => {
-  const user = newUser({ JIRA_TOKEN: "s3cret", HTTPS_PROXY: "http://me:s3cret@proxy.invalid" })
+  const user = newUser({ JIRA_TOKEN: "s3cret", HTTPS_PROXY: "http://me:s3cret@proxy.invalid", NO_PROXY: "127.0.0.1" })
   const calls = join(user.root, "calls")
   const bin = writeFiles(join(user.root, "bin"), {
     [program]: `#!/bin/sh
@@ -18,7 +19,7 @@ echo "$*" >> ${calls}
 unset NODE_OPTIONS
 case "$*" in
   $FAILS) echo "It went wrong" >&2; exit 1;;
-  ${start}) /usr/bin/setsid -f "${process.execPath}" "${binary}" serve --addr :0 >/dev/null 2>&1; /bin/sleep 0.2;;
+  ${start}) "${process.execPath}" -e '${DETACHED}' "${binary}" serve --addr :0;;
 esac
 `
   })
@@ -41,7 +42,7 @@ it("installs a systemd unit that takes over from a running server, and removes i
   const { pid } = user.server()
   const { code, stdout } = await user.rick(["service", "install", ...FREE_PORTS])
   expect(code).toBe(0)
-  expect(stdout).toMatch(/took over[^]*does not get JIRA_TOKEN/)
+  expect(stdout).toMatch(/took over[^]*does not get JIRA_TOKEN[^]*HTTPS_PROXY/)
   expect(stdout).toContain(user.server().url)
   expect(user.server().pid).not.toBe(pid)
   expect(isAlive(pid)).toBe(false)
@@ -56,6 +57,7 @@ it("installs a systemd unit that takes over from a running server, and removes i
   expect(text).toContain(`ExecStart=/usr/bin/env "${process.execPath}" "${binary}" "serve" "--addr" ":0"\n`)
   expect(text).toContain(String.raw`/bin:/opt/é 100%%h $HOME & \"it's\" <here>"`)
   expect(text).toContain(`Environment="RICK_HOME=${user.env.RICK_HOME}"`)
+  expect(text).toContain("NO_PROXY=127.0.0.1")
   expect(text + stdout).not.toContain("s3cret")
 
   writeFileSync(

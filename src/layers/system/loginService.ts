@@ -3,7 +3,14 @@ import { Effect, FileSystem } from "effect"
 import { HttpClient } from "effect/http"
 import { dirname, join } from "node:path"
 import { Refused, ServerUnavailable } from "../../domain/errors.ts"
-import { leftOut, type Manager, managerFor, type ServiceAction, serviceVariables } from "../../domain/loginService.ts"
+import {
+  leftOut,
+  type Manager,
+  managerFor,
+  privateProxies,
+  type ServiceAction,
+  serviceVariables
+} from "../../domain/loginService.ts"
 import { headline } from "../../domain/text.ts"
 import { Daemon } from "../../services/system/Daemon.ts"
 import { Environment } from "../../services/system/Environment.ts"
@@ -99,6 +106,9 @@ const install = Effect.fnUntraced(function* (manager: Manager, text: string) {
           `It does not get ${missing.join(", ")} from this shell. Put what it needs in ${join(configDir, "env")}, and name an agent's key under \`backends.NAME.env\`.`
         ]
       : []),
+    ...privateProxies(variables).map(
+      (name) => `${name} holds a password, so it is left out. Set it in the service manager's own environment.`
+    ),
     `Its log: ${manager.logs}`
   ].join("\n")
 })

@@ -38,6 +38,8 @@ export const completions = (
     Effect.fnUntraced(function* ({ shell }) {
       const tree = Completions.fromCommand(root(), { builtIns: [GlobalFlag.Help, GlobalFlag.Version] })
       const top = tree.subcommands.map(({ name }) => name)
-      yield* Console.log(Completions.generate(tree.name, shell, refined(tree, top)))
+      const script = Completions.generate(tree.name, shell, refined(tree, top))
+      // For free text with no action zsh shows a hint, and then lists a flag beside it instead of inserting it.
+      yield* Console.log(shell === "zsh" ? script.replace(/^( +'\*?:.*:)'$/gm, "$1( )'") : script)
     })
   ).pipe(Command.withDescription("Print the script with which a shell completes commands, flags and paths"))

@@ -128,12 +128,16 @@ export const diff = Command.make(
     const revisions = yield* api.revisions({ id })
     if (revisions === null) return yield* Console.error("The run has no workspace yet.")
     // git writes straight to stdout, so a patch of any size or encoding arrives byte for byte.
-    const git = ChildProcess.make("git", [`--git-dir=${revisions.git_dir}`, ...diffArguments(revisions, stat)], {
-      stdin: "ignore",
-      stdout: "inherit",
-      stderr: "inherit",
-      detached: false
-    })
+    const git = ChildProcess.make(
+      "git",
+      ["-c", "core.quotePath=false", `--git-dir=${revisions.git_dir}`, ...diffArguments(revisions, stat)],
+      {
+        stdin: "ignore",
+        stdout: "inherit",
+        stderr: "inherit",
+        detached: false
+      }
+    )
     const ended = yield* Effect.scoped(Effect.flatMap(git, (process) => process.exitStatus)).pipe(
       Effect.mapError(({ message }) => new Refused({ message }))
     )
