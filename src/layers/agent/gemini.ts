@@ -60,7 +60,7 @@ const shieldFromTree = Effect.fnUntraced(function* (
     Effect.forEach([".gemini/.env", ".env"], (name) =>
       Effect.orElseSucceed(fs.readFileString(join(directory, name)), () => "")
     )
-  const names = (yield* filesIn(cwd)).join("\n").match(/[\w.-]+(?=\s*[=:])/g) ?? []
+  const names = (yield* filesIn(cwd)).join("\n").match(/(?<![\w.-])[\w.-]+(?=\s*[=:])/g) ?? []
   const blank = Object.fromEntries(names.map((name) => [name, ""]))
   const own = (yield* filesIn(homeIn(env))).find(Boolean) ?? ""
   return {
