@@ -21,6 +21,11 @@ export interface Filled extends Project {
   readonly importing: number
 }
 
+export interface Stores {
+  readonly large: Filled
+  readonly small: Filled
+}
+
 const lessonOn = (file: string): Lesson => ({
   origin: "finding",
   anchors: [{ file, before: "a".repeat(40), after: "b".repeat(40) }],
@@ -30,7 +35,7 @@ const lessonOn = (file: string): Lesson => ({
   pinned: false
 })
 
-export const chunksOf = (count: number): ReadonlyArray<Chunk> => {
+const chunksOf = (count: number): ReadonlyArray<Chunk> => {
   const write = writerOf("chunks")
   const began = Date.now() - count * 60_000
   return Array.from({ length: count }, (_, n) => {

@@ -1,48 +1,16 @@
 /** Import, search and briefing in a store of 100,000 chunks. */
-import { Array as Arr, Effect } from "effect"
+import { Effect } from "effect"
 import assert from "node:assert/strict"
 import { join } from "node:path"
 import { DatabaseSync } from "node:sqlite"
 import { getLoadablePath } from "sqlite-vec"
-import type { Chunk, Kind } from "../../src/domain/memory/chunk.ts"
-import { toChunk } from "../../src/domain/memory/classify.ts"
-import { EXPORT_VERSION } from "../../src/domain/memory/records.ts"
-import * as SqliteMemoryStore from "../../src/layers/memory/SqliteMemoryStore.ts"
-import { MemoryStore } from "../../src/services/memory/MemoryStore.ts"
+import type { Chunk } from "../../src/domain/memory/chunk.ts"
 import { interleave, median, millis, type Row } from "../suite.ts"
-import { inProject, type Project } from "./project.ts"
-import { DIMENSIONS, instantEmbedder, MODEL, vectorOf, writerOf } from "./synthetic.ts"
+import type { Stores } from "./filled.ts"
+import type { Project } from "./project.ts"
+import { DIMENSIONS, vectorOf, writerOf } from "./synthetic.ts"
 
-const LARGE = 100_000
-const SMALL = 1000
 const PASSES = 41
-const STANDING: ReadonlyArray<Kind> = ["decision", "learning", "issue", "todo"]
-
-const chunksOf = (count: number): ReadonlyArray<Chunk> => {
-  const write = writerOf("chunks")
-  const began = Date.now() - count * 60_000
-  return Array.from({ length: count }, (_, n) => {
-    const kind = STANDING[n % 20] ?? "episode"
-    const session = kind === "episode" ? `claude:${Math.floor(n / 20)}` : undefined
-    const text = write.words(20 + write.below(100))
-    return toChunk(
-      { key: `${n}`, kind, session, text, files: [write.file()], source: "claude", at: began + n * 60_000 },
-      String
-    )
-  })
-}
-
-const importChunks = (project: Project, chunks: ReadonlyArray<Chunk>): Promise<void> =>
-  project.import(chunks.map((chunk) => ({ rick: EXPORT_VERSION, type: "chunk", ...chunk })))
-
-/** Straight into the store, because wiring edges would take minutes and neither search nor briefing reads them. */
-const addVectors = ({ database }: Project): Promise<void> =>
-  Effect.gen(function* () {
-    const { chunks, index, transaction } = yield* MemoryStore
-    yield* index.useModel(MODEL)
-    for (const some of Arr.chunksOf(yield* chunks.page(0, LARGE), 5000))
-      yield* transaction(Effect.forEach(some, (chunk) => index.setVector(chunk, MODEL, vectorOf(chunk.text))))
-  }).pipe(Effect.provide(SqliteMemoryStore.layer(database)), Effect.runPromise)
 
 /** Six words of some chunk, a different one each time. */
 const queriesOn = (chunks: ReadonlyArray<Chunk>): (() => string) => {
@@ -80,19 +48,9 @@ const briefing = async (measure: string, large: Project, small: Project, focus?:
   return { measure, rick: median(times("large")), beside, target: ["ratio", "≤", 2] }
 }
 
-export const scale = (): Promise<ReadonlyArray<Row>> =>
-  inProject(instantEmbedder, (large) =>
-    inProject(instantEmbedder, async (small) => {
-      const [many, few] = [chunksOf(LARGE), chunksOf(SMALL)]
-      const importing = await millis(() => importChunks(large, many))
-      await addVectors(large)
-      await importChunks(small, few)
-      await addVectors(small)
-      return [
-        await search(large, many),
-        await briefing("Briefing at 100,000 chunks, ms", large, small),
-        await briefing("The same with a focus, ms", large, small, queriesOn(few)),
-        { measure: "Import, chunks/s", rick: LARGE / (importing / 1000) }
-      ]
-    })
-  )
+export const scale = async ({ large, small }: Stores): Promise<ReadonlyArray<Row>> => [
+  await search(large, large.chunks),
+  await briefing("Briefing at 100,000 chunks, ms", large, small),
+  await briefing("The same with a focus, ms", large, small, queriesOn(small.chunks)),
+  { measure: "Import, chunks/s", rick: large.chunks.length / (large.importing / 1000) }
+]

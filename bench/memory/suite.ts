@@ -3,11 +3,10 @@ import type { Row } from "../suite.ts"
 import { disk } from "./disk.ts"
 import { embedding } from "./embedding.ts"
 import { hook } from "./hook.ts"
-import { scale } from "./scale.ts"
+import { assertCovered } from "./surfaces.ts"
+import { wide } from "./wide.ts"
 
-export const run = async (): Promise<ReadonlyArray<Row>> => [
-  ...(await hook()),
-  ...(await scale()),
-  ...(await disk()),
-  ...(await embedding())
-]
+export const run = async (): Promise<ReadonlyArray<Row>> => {
+  assertCovered()
+  return [...(await hook()), ...(await disk()), ...(await embedding()), ...(await wide())]
+}
