@@ -2,6 +2,7 @@
 import { Effect } from "effect"
 import type { Fragment } from "effect/sql/Statement"
 import type { Candidate } from "../../domain/memory/rank.ts"
+import { namesSpeaker } from "../../domain/memory/terms.ts"
 import type { ChunkFilter, Index, Query } from "../../services/memory/MemoryStore.ts"
 import { each } from "./chunks.ts"
 import type { Database } from "./tables.ts"
@@ -26,6 +27,7 @@ interface CandidateRow {
   readonly previous: number | null
   readonly session: string | null
   readonly length: number
+  readonly opening: string
   readonly similarity: number | null
 }
 
@@ -121,7 +123,7 @@ export const makeIndex = (database: Database): Index => {
       )
     const best = first(WITH_NEIGHBOURS)
     const rows = yield* sql<CandidateRow>`
-      SELECT seq, previous, session, length(text) AS length,
+      SELECT seq, previous, session, length(text) AS length, substr(text, 1, 40) AS opening,
         ${vector ? similarityTo(database, toBytes(vector)) : sql.literal("NULL")} AS similarity
       FROM (SELECT value AS seq FROM ${first(Infinity)} UNION SELECT seq FROM chunks WHERE previous IN ${best} UNION SELECT previous FROM chunks WHERE seq IN ${best})
       CROSS JOIN chunks USING (seq) LEFT JOIN vectors USING (seq) WHERE ${passes(filter)}`
@@ -129,14 +131,15 @@ export const makeIndex = (database: Database): Index => {
     const rarityOf = (some: ReadonlyArray<Postings>): number =>
       some.reduce((total, holders) => total + Math.log(1 + chunks / (holders.size + 1)), 0)
     const whole = rarityOf(postings) || 1
-    return rows.map(({ length, previous, seq, session, similarity }): Candidate => ({
+    return rows.map(({ length, opening, previous, seq, session, similarity }): Candidate => ({
       seq,
       words: postings.map((scores) => scores.get(seq) ?? 0),
       coverage: rarityOf(postings.filter((scores) => scores.has(seq))) / whole,
       similarity: similarity ?? undefined,
       previous: previous ?? undefined,
       session: session ?? undefined,
-      length
+      length,
+      named: namesSpeaker(query.terms, opening)
     }))
   }, explained)
 
