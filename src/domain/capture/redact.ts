@@ -103,3 +103,7 @@ export const redact = (text: string): string => {
   }
   return result + text.slice(position)
 }
+
+/** String by string, since JSON's escapes would hide a secret from the rules. */
+export const redactedJson = (value: unknown): string =>
+  JSON.stringify(value, (_key, each) => (typeof each === "string" ? redact(each).toWellFormed() : each))
