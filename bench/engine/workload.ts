@@ -10,7 +10,7 @@ export const STAGES: ReadonlyArray<ReadonlyArray<string>> = [
 
 export const PROMPT = "Make parseDate accept two-digit years"
 
-const REPORT = `## What changed
+export const REPORT = `## What changed
 
 \`parseDate\` in src/dates/parse.ts now accepts two-digit years. Years 00-68 map to 2000-2068 and 69-99 to 1969-1999,
 as strptime does (https://pubs.opengroup.org/onlinepubs/9699919799/functions/strptime.html).

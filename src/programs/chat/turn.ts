@@ -9,6 +9,7 @@ import { ProviderFailed } from "../../domain/memory/provider.ts"
 import { clip, headline, plural } from "../../domain/text.ts"
 import type { OperatorModel, Receipt, Reply, ToolDescription } from "../../services/chat/OperatorModels.ts"
 import { checkCall, type CheckedCall, runCall } from "../tools/call.ts"
+import { inputSchemaOf } from "../tools/inputSchema.ts"
 import type { Tools } from "../tools/toolkit.ts"
 import type { Session } from "./session.ts"
 
@@ -25,13 +26,11 @@ const redacted = (value: unknown): string =>
 
 const parseObject = Schema.decodeUnknownOption(Schema.fromJsonString(Schema.JsonObject))
 
-const describe = (tool: Tool.Any): ToolDescription => {
-  // Gemini has refused schemas with this keyword, and the gate checks for unknown arguments anyway.
-  const schema = JSON.stringify(Tool.getJsonSchema(tool), (key, each) =>
-    key === "additionalProperties" ? undefined : each
-  )
-  return { name: tool.name, description: Tool.getDescription(tool), parameters: JSON.parse(schema) }
-}
+const describe = (tool: Tool.Any): ToolDescription => ({
+  name: tool.name,
+  description: Tool.getDescription(tool),
+  parameters: inputSchemaOf(tool)
+})
 
 /** Nobody is asked to approve a call that cannot run. */
 const check = Effect.fnUntraced(function* (tools: Tools, name: string, given: Schema.JsonObject | undefined) {

@@ -88,6 +88,8 @@ it("lists flat, annotated tools without starting a server", async () => {
     ["rick_diff_viewer", true, false]
   ])
   expect(JSON.stringify(tools)).not.toMatch(/anyOf|oneOf|allOf|\$ref|"const"/)
+  // A token is about 4.3 bytes of this, so it stays under 5,000 tokens. `npm run bench -- tokens` counts them.
+  expect(Buffer.byteLength(JSON.stringify({ tools }))).toBeLessThan(20_500)
   expect(tools[1].inputSchema.properties.limit).toMatchObject({
     type: "integer",
     maximum: 100,
