@@ -6,18 +6,21 @@ import { createServer } from "node:http"
 import { join, resolve } from "node:path"
 import { ALREADY_RUNNING_EXIT_CODE } from "../domain/api/server.ts"
 import { Refused, ServerUnavailable } from "../domain/errors.ts"
-import * as WorkerMemoryApi from "../layers/memory/WorkerMemoryApi.ts"
+import { LIMITS } from "../domain/limits.ts"
+import { isOn } from "../domain/settings/variables.ts"
 import { holdLock } from "../layers/store/fileLock.ts"
 import { IN_MEMORY } from "../layers/store/SqliteEventStore.ts"
+import { rotateLog } from "../programs/background/rotateLog.ts"
 import { runTriggers } from "../programs/background/triggers/triggers.ts"
 import { callerIn, Exit, report } from "../programs/cli/root.ts"
 import type { ServerOptions } from "../programs/cli/server.ts"
-import { MAX_BODY_BYTES } from "../programs/http/routes.ts"
 import { serve } from "../programs/http/serve.ts"
 import { Environment } from "../services/system/Environment.ts"
 import { ServerFiles } from "../services/system/ServerFiles.ts"
+import { Settings } from "../services/system/Settings.ts"
 import { chatOnDemand } from "./chat.ts"
 import { engine } from "./engine.ts"
+import { serverMemory } from "./serverMemory.ts"
 
 const HELD = "held"
 
@@ -30,7 +33,7 @@ const listen = ({
       host,
       port: each,
       gracefulShutdownTimeout: "1 second",
-      websocket: { maxPayload: MAX_BODY_BYTES }
+      websocket: { maxPayload: LIMITS.request.most }
     })
   return Layer.effect(
     HttpServer.HttpServer,
@@ -67,9 +70,19 @@ const claimHome = Effect.gen(function* () {
   yield* Effect.addFinalizer(() => Effect.catch(files.withdraw, Effect.logWarning))
 })
 
+/** The exporter loads only when the standard variables ask for it. */
+const traceIfAsked = Effect.gen(function* () {
+  const shell = (yield* Environment).variables
+  const variables = yield* Effect.orElseSucceed((yield* Settings).variables, () => shell)
+  const isOff = isOn(variables.OTEL_SDK_DISABLED) || !/otlp/i.test(variables.OTEL_TRACES_EXPORTER || "otlp")
+  if (isOff || !(variables.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT || variables.OTEL_EXPORTER_OTLP_ENDPOINT)) return
+  const { sendTraces } = yield* Effect.promise(() => import("../programs/background/traces.ts"))
+  yield* sendTraces(variables)
+})
+
 export const runServer = Effect.fnUntraced(function* (options: ServerOptions) {
   const { address, backend, db, onDemand } = options
-  const { cwd, home, packageDir, variables } = yield* Environment
+  const { cwd, home, variables } = yield* Environment
   if (process.platform === "win32")
     return yield* new Refused({ message: "Runs need Linux or macOS. On Windows, use Rick inside WSL2." })
   const isShared = db !== undefined && /^\s*postgres(ql)?:/i.test(db)
@@ -88,7 +101,11 @@ export const runServer = Effect.fnUntraced(function* (options: ServerOptions) {
     caller: unattached,
     where: { directory: caller.project ?? cwd, isChosen: variables.PROJECT_PATH !== undefined }
   }
-  yield* serve({
+  // A client whose server fails to start reads why in the log, so it is not rotated before then.
+  const background = Effect.all([runTriggers(unattached), rotateLog(join(home, "logs", "server.log"))], {
+    concurrency: 2
+  })
+  const serving = serve({
     host: address.host,
     grpc: options.grpc,
     onDemand,
@@ -97,14 +114,15 @@ export const runServer = Effect.fnUntraced(function* (options: ServerOptions) {
       report(
         info,
         () => `Rick is serving at ${info.url} (MCP: ${info.url}/mcp, gRPC: ${info.grpc}, token: ${join(home, "token")})`
-      ).pipe(Effect.andThen(Effect.forkScoped(runTriggers(unattached))), Effect.asVoid)
-  }).pipe(
+      ).pipe(Effect.andThen(Effect.forkScoped(background)), Effect.asVoid)
+  })
+  yield* Effect.andThen(traceIfAsked, serving).pipe(
     Effect.scoped,
     Effect.provide(
       Layer.provideMerge(
         Layer.merge(listen(options), chatOnDemand(tools)),
         engine({ ...store, unattended: true, settings: backend === undefined ? {} : { backend } })
-      ).pipe(Layer.provideMerge(WorkerMemoryApi.layer(join(packageDir, "dist", "memoryWorker.js"))))
+      ).pipe(Layer.provideMerge(serverMemory))
     )
   )
 }, Effect.scoped)

@@ -17,7 +17,8 @@ export const open = async (layer) => {
     name,
     (...args) => runtime.runPromise(Effect.isEffect(method) ? method : method(...args))
   ])
-  return { ...Object.fromEntries(methods), deliveries: store.deliveries, close: () => runtime.dispose() }
+  const { deliveries, upkeep } = store
+  return { ...Object.fromEntries(methods), deliveries, upkeep, close: () => runtime.dispose() }
 }
 
 export const text = (body, step = "a") => ({ step, round: 1, attempt: 1, kind: "log", text: body })
@@ -240,6 +241,51 @@ export const storeContract = (newStore) => {
       )
     )
     expect(counts.map(({ total }) => total.runs)).toEqual([1, 0, 1])
+  })
+
+  it("drops the transcripts of ended runs only, and keeps their outputs", async () => {
+    const store = await open(newStore())
+    const texts = ["prompt", "log", "briefing", "output"].map((kind) => ({ ...text("twö"), kind }))
+    await store.append(finished("ended"), texts)
+    await store.append(new Story(DEV, { id: "live" }), texts)
+    const { census, compact, dropTranscripts, transcripts } = store.upkeep
+    expect(await Effect.runPromise(transcripts)).toContainEqual({ run: "ended", bytes: 8 })
+    await Effect.runPromise(Effect.andThen(dropTranscripts(["ended", "live"]), compact))
+    expect(await Effect.runPromise(transcripts)).toEqual([{ run: "live", bytes: 8 }])
+    expect((await store.texts("ended", {}, { limit: 9 })).items.map(({ kind }) => kind)).toEqual(["briefing", "output"])
+    const { deadLetters, runs } = await Effect.runPromise(census)
+    expect([deadLetters, Object.fromEntries(runs.map(Object.values))]).toEqual([0, { completed: 1, queued: 1 }])
+  })
+
+  it("erases one run's text, and its lessons from another's briefing, and keeps its status", async () => {
+    const store = await open(newStore())
+    const gone = completed("gone", { finding: "Quokka is unchecked", plan: { prompt: "Feed the quokka" } })
+    const other = new Story(DEV, { id: "other" }).developed()
+    other.send({ type: "note", of: other.attempt("qa"), note: { type: "effect", key: "b", result: ["0a1b2c"] } })
+    await store.append(gone, [{ ...text("The quokka is fed"), kind: "output" }])
+    await store.append(other, [{ ...text("Task\n- Quokka is unchecked [0a1b2c]\n- Other [ffffff]"), kind: "prompt" }])
+    const letter = { subscriber: "s", workflow_id: "gone", version: 1, type: "t", error: "quokka", at: "now" }
+    const before = await store.status("gone")
+    const everything = async () =>
+      JSON.stringify([
+        await store.events(undefined, { limit: 999 }),
+        await store.list({}, { limit: 9 }),
+        await store.sightings({ since: 0 }),
+        await Effect.runPromise(store.deliveries.deadLetters({ limit: 9 })),
+        ...(await Promise.all(["timeline", "verdicts"].map((model) => store.history(model, "gone")))),
+        ...(await Promise.all(["gone", "other"].map((id) => store.texts(id, {}, { limit: 9 }))))
+      ])
+    await Effect.runPromise(store.deliveries.advance("s", 0, letter))
+    expect(await everything()).toMatch(/quokka/i)
+
+    await Effect.runPromise(Effect.andThen(store.upkeep.erase("gone", ["0a1b2c"]), store.upkeep.compact))
+    expect(await everything()).not.toMatch(/quokka/i)
+    expect(await store.similar("/repo", queryTerms("quokka"), 8)).toEqual([])
+    const { commit, round, status, updated_at, usage } = before
+    expect(await store.status("gone")).toMatchObject({ commit, round, status, updated_at, usage, title: "[erased]" })
+    expect(await store.history("verdicts", "gone")).toHaveLength(4)
+    expect(await store.stream("other")).toEqual(other.events)
+    expect((await store.texts("other", {}, { limit: 9 })).items[0].text).toBe("Task\n- Other [ffffff]")
   })
 
   it("finds a repository's similar runs by the whole task, titles first", async () => {

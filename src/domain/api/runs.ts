@@ -16,6 +16,7 @@ import { JiraApi } from "./jira.ts"
 import { LiveApi } from "./live.ts"
 import { PreviewApi } from "./preview.ts"
 import { StatsApi } from "./stats.ts"
+import { UpkeepApi } from "./upkeep.ts"
 import { WaveApi } from "./waves.ts"
 
 const Text = Schema.optional(Schema.String)
@@ -110,4 +111,4 @@ export const RunApi = RpcGroup.make(
   Rpc.make("workflows", { payload: { project: Text }, success: Schema.Array(CatalogEntry), error }),
   Rpc.make("workflow", { payload: { dag: Schema.String, project: Text }, success: Workflow, error }),
   Rpc.make("validate", { payload: { file: Schema.String, project: Text }, success: Workflow, error })
-).merge(LiveApi, PreviewApi, StatsApi, JiraApi, ConfluenceApi, WaveApi)
+).merge(LiveApi, PreviewApi, StatsApi, UpkeepApi, JiraApi, ConfluenceApi, WaveApi)

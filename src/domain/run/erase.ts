@@ -7,7 +7,7 @@ import type { Run } from "./run.ts"
 export const ERASED = "[erased]"
 
 /** The outside effect that a run records before its text is erased, and again afterwards. */
-export const ERASURE = "erasure"
+export const ERASURE = "rick:erased"
 
 export const isErased = ({ effects }: Run): boolean => effects.has(ERASURE)
 

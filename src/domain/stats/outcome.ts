@@ -1,6 +1,7 @@
 /** The outcomes read model: what each run that has ended came to. */
 import { indexable } from "../memory/terms.ts"
 import { blocks } from "../review/verdict.ts"
+import { isErased } from "../run/erase.ts"
 import { isOver, type Run } from "../run/run.ts"
 import { headline } from "../text.ts"
 import { JOB_DAG, WORKSPACE_DAG } from "../workflow/jobs.ts"
@@ -36,13 +37,13 @@ export const outcomeOf = (run: Run): Outcome | undefined => {
   return {
     backend: [...editors, ...run.steps].find(({ backend }) => backend !== undefined)?.backend ?? "none",
     firstRoundPass: firstRoundPass(run),
-    findings: run.findings.map(({ description, persona }) => {
+    findings: (isErased(run) ? [] : run.findings).map(({ description, persona }) => {
       // A failed check's first line names it, and the rest is output that never repeats.
       const text = headline(description, 300)
       return { wording: wordingOf(text), persona, text }
     }),
     task:
-      run.status === "completed" && run.commit
+      run.status === "completed" && run.commit && !isErased(run)
         ? { title: indexable(headline(prompt)), detail: indexable(detail.join("\n")) }
         : undefined
   }

@@ -9,6 +9,7 @@ import type { Database } from "./dialect.ts"
 import { groupCommit } from "./groupCommit.ts"
 import { OUTCOME_TABLES } from "./outcomes.ts"
 import { makeQueries } from "./queries.ts"
+import { makeUpkeep } from "./upkeep.ts"
 import { project, READ_MODELS_VERSION, type Write } from "./writes.ts"
 
 export type Explain = (error: SqlError | Schema.SchemaError | StoreFailed) => StoreFailed
@@ -38,8 +39,10 @@ export const sqlStore = Effect.fnUntraced(function* (
   commit: (writes: ReadonlyArray<Write>) => Effect.Effect<void, SqlError | Conflict>
 ): Effect.fn.Return<EventStore["Service"], never, Scope.Scope> {
   const store = yield* Effect.withTracerEnabled(groupCommit(commit), false)
+  const queries = makeQueries(database, explain)
   return EventStore.of({
-    ...makeQueries(database, explain),
+    ...queries,
+    upkeep: makeUpkeep(database, explain, queries.stream),
     deliveries: makeDeliveries(database, explain),
     append: (decision, texts = []) =>
       Effect.mapError(store({ run: decision.run.id, decision, texts }), (error) =>

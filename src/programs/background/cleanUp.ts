@@ -8,10 +8,25 @@ import { EventStore } from "../../services/run/EventStore.ts"
 import { Placement } from "../../services/run/Placement.ts"
 import type { Subscriber } from "../../services/run/Subscribers.ts"
 import { Workflows } from "../../services/run/Workflows.ts"
+import { Environment } from "../../services/system/Environment.ts"
 import { Git } from "../../services/workspace/Git.ts"
 import { type Site, Workspaces } from "../../services/workspace/Workspaces.ts"
 
-export type CleanUpServices = Workflows | Dispatcher | EventStore | Workspaces | Git
+export type CleanUpServices = Workflows | Dispatcher | EventStore | Workspaces | Git | Environment
+
+export interface Means {
+  /** Work that is on no branch goes under `refs/rick/`, and no longer keeps the workspace. */
+  readonly checkpoint?: boolean | undefined
+  /** Files outside git are deleted. */
+  readonly discard?: boolean | undefined
+  /** Only says whether it would be kept. */
+  readonly dryRun?: boolean | undefined
+}
+
+export const UNNAMED = "It was set up on request and may be in use, so it goes only when it is named."
+
+/** A run whose setup failed has a checkout here, and no event that says so. */
+export const workDirectory = (home: string, run: string): string => join(home, "workspaces", run, "work")
 
 const isInUse = Effect.fnUntraced(function* (id: string, workspace: string) {
   const workflows = yield* Workflows
@@ -41,14 +56,14 @@ const privateFiles = Effect.fnUntraced(function* (
 const some = (names: ReadonlyArray<string>): string => names.slice(0, 5).join(", ")
 
 /** Gives the tree that the workspace holds, once that is safe in the repository, or else why the workspace must stay. */
-const secure = Effect.fnUntraced(function* (run: Run, site: Site, workspace: string, force: boolean) {
+const secure = Effect.fnUntraced(function* (run: Run, site: Site, workspace: string, means: Means) {
   const workspaces = yield* Workspaces
   const git = yield* Git
   const { base, git_dir } = site.repo
   const tree = yield* workspaces.snapshot(site)
   const { ignored, unsaved } = yield* workspaces.leftOut(site)
   if (unsaved.length > 0) return { kept: `It holds files that git cannot keep: ${some(unsaved)}.` }
-  const outside = force ? [] : yield* privateFiles(run, site, workspace, ignored)
+  const outside = means.discard ? [] : yield* privateFiles(run, site, workspace, ignored)
   if (outside.length > 0) return { kept: `It holds files outside git, which force would delete: ${some(outside)}.` }
 
   // Commits made by hand on no branch would go with the worktree.
@@ -58,7 +73,9 @@ const secure = Effect.fnUntraced(function* (run: Run, site: Site, workspace: str
     head === run.commit?.commit ||
     (yield* git(git_dir, ["for-each-ref", "--count=1", `--contains=${head}`])) !== ""
   if (tree === headTree && isHeadKept) return { tree }
-  if (!force) return { kept: `It holds work that is on no branch, which force would keep under refs/rick/${run.id}/.` }
+  if (!means.checkpoint)
+    return { kept: `It holds work that is on no branch, which force would keep under refs/rick/${run.id}/.` }
+  if (means.dryRun) return { tree }
   yield* workspaces.checkpoint(site, { id: "clean-up", attempt: run.version, round: run.round })
   if (!isHeadKept) yield* git(git_dir, ["update-ref", `refs/rick/${run.id}/head-${run.version}`, head])
   return { tree }
@@ -66,25 +83,26 @@ const secure = Effect.fnUntraced(function* (run: Run, site: Site, workspace: str
 
 /** Returns why the workspace was kept, if it was. */
 export const cleanUp = Effect.fnUntraced(
-  function* (id: string, force = false) {
+  function* (id: string, means: Means = {}) {
     const workflows = yield* Workflows
     const workspaces = yield* Workspaces
     const run = yield* workflows.get(id)
-    const {
-      plan: { repo, settings },
-      workspace
-    } = run
-    if (repo === undefined || workspace === undefined || run.cleaned) return undefined
-    if (run.node !== (yield* Placement).node) return `The run has moved to node ${run.node}. This copy is out of date.`
+    const { repo, settings } = run.plan
+    if (repo === undefined || run.cleaned) return undefined
+    const workspace = run.workspace ?? workDirectory((yield* Environment).home, id)
+    if (run.node !== undefined && run.node !== (yield* Placement).node)
+      return `The run has moved to node ${run.node}. This copy is out of date.`
     const IN_USE = "A run or job is still using it."
     if (yield* isInUse(id, workspace)) return IN_USE
 
     const site = { run: id, repo, settings, log: (): Effect.Effect<void> => Effect.void }
-    const found = (yield* workspaces.exists(site)) ? yield* secure(run, site, workspace, force) : undefined
+    const found = (yield* workspaces.exists(site)) ? yield* secure(run, site, workspace, means) : undefined
     if (found?.kept !== undefined) return found.kept
     if (yield* isInUse(id, workspace)) return IN_USE
+    if (means.dryRun) return undefined
     yield* workspaces.remove(site)
-    yield* workflows.transact(id, { source: "system", commands: [{ type: "cleaned", tree: found?.tree }] })
+    if (run.workspace !== undefined)
+      yield* workflows.transact(id, { source: "system", commands: [{ type: "cleaned", tree: found?.tree }] })
     return undefined
   },
   Effect.mapError((error): Refused | StoreFailed =>
@@ -99,7 +117,7 @@ export const cleanUpAfterCommit: Subscriber<CleanUpServices> = {
     const run = yield* (yield* Workflows).get(id)
     const dispatcher = yield* Dispatcher
     // Any other run without a commit, such as a job, has its workspace as its result.
-    if (run.commit === undefined && run.plan.subject === undefined) return
+    if (run.workspace === undefined || (run.commit === undefined && run.plan.subject === undefined)) return
     // The dispatcher lets go of the last step just after it has stored the run's end.
     while (run.steps.some((step) => dispatcher.activity(id, step.id))) yield* Effect.sleep("10 millis")
     const kept = yield* cleanUp(id)

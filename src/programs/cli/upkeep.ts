@@ -4,6 +4,7 @@ import { Argument, Command } from "effect/cli"
 import { headline, shortId } from "../../domain/text.ts"
 import { Api } from "../../services/system/Api.ts"
 import { table } from "./format.ts"
+import { erase, gc } from "./prune.ts"
 import { report, runId, toggle } from "./root.ts"
 
 const clean = Command.make(
@@ -73,4 +74,4 @@ const deadLetters = Command.make(
   Command.withSubcommands([replay])
 )
 
-export const upkeep = [workspaces, deadLetters] as const
+export const upkeep = [workspaces, gc, erase, deadLetters] as const

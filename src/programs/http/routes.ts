@@ -1,14 +1,16 @@
-/** What the server answers over HTTP: `/healthz`, RPC at `/rpc`, MCP at `/mcp` and `/`, REST under `/api`, and the web UI. */
+/** What the server answers over HTTP: `/healthz`, `/metrics`, RPC at `/rpc`, MCP at `/mcp` and `/`, REST under `/api`, and the web UI. */
 import { ByteSize, Clock, Effect, type FileSystem, type Scope } from "effect"
 import { HttpIncomingMessage, HttpServerRequest, HttpServerResponse } from "effect/http"
 import { RpcSerialization, RpcServer } from "effect/rpc"
 import { RunApi } from "../../domain/api/runs.ts"
 import type { Health } from "../../domain/api/server.ts"
 import { Opener, UI_PATHS } from "../../domain/api/ui.ts"
+import { LIMITS, pastLimit } from "../../domain/limits.ts"
 import type { Chat } from "../../services/chat/Chat.ts"
 import { MemoryApi } from "../../services/memory/MemoryApi.ts"
 import { Api, type Operations } from "../../services/system/Api.ts"
 import type { Environment } from "../../services/system/Environment.ts"
+import type { Scrape } from "../background/metrics.ts"
 import type { ToolOptions } from "../tools/toolkit.ts"
 import { browserRoutes } from "./browser.ts"
 import { checkOrigin, checkToken } from "./guard.ts"
@@ -17,9 +19,6 @@ import { REST, type RestRoute } from "./rest.ts"
 import { makeSessions } from "./sessions.ts"
 import { socket } from "./socket.ts"
 
-/** For a request, and for a message on the socket. */
-export const MAX_BODY_BYTES = 8 * 1024 * 1024
-
 export interface RouteOptions {
   readonly api: Operations
   readonly token: string
@@ -27,6 +26,7 @@ export interface RouteOptions {
   /** Stands in for the caller of an MCP request, which carries no directory or PATH of its own. */
   readonly tools: ToolOptions
   readonly health: Effect.Effect<Health>
+  readonly scrape: Scrape
   /** Runs for each request from someone who has the token. */
   readonly onClient: Effect.Effect<void>
 }
@@ -37,7 +37,7 @@ type App = Effect.Effect<Response, never, HttpServerRequest.HttpServerRequest | 
 export const routes = Effect.fnUntraced(function* (
   options: RouteOptions
 ): Effect.fn.Return<App, never, Chat | Environment | FileSystem.FileSystem | MemoryApi | Scope.Scope> {
-  const { api, health, hostNames, onClient, token, tools } = options
+  const { api, health, hostNames, onClient, scrape, token, tools } = options
   const memory = yield* MemoryApi
   const rpc = yield* RpcServer.toHttpEffect(RunApi, { disableTracing: true, disableFatalDefects: true }).pipe(
     Effect.provideContext(yield* RunApi.toHandlers(api)),
@@ -64,6 +64,12 @@ export const routes = Effect.fnUntraced(function* (
     HttpServerResponse.jsonUnsafe({ code: sessions.invite(opener, now) })
   ).pipe(Effect.orElseSucceed(() => problem(400, "Send a JSON object, or use `rick ui`.")))
 
+  const metrics: App = Effect.match(scrape, {
+    onSuccess: (text) => HttpServerResponse.text(text, { contentType: "text/plain; version=0.0.4; charset=utf-8" }),
+    onFailure: ({ message }) => problem(503, message)
+  })
+
+  const gets = new Map([["/metrics", metrics]])
   const posts = new Map([
     ["/rpc", rpc],
     ["/rpc/", rpc],
@@ -85,13 +91,13 @@ export const routes = Effect.fnUntraced(function* (
     if (denial) return problem(denial.status, denial.message, { "www-authenticate": "Bearer" })
 
     const resource = REST.get(path)
-    const route = resource ? rest(resource, url) : posts.get(path)
+    const route = resource ? rest(resource, url) : (gets.get(path) ?? posts.get(path))
     if (route === undefined) return problem(404, "There is nothing at this path. MCP is at /mcp.")
-    const allow = resource?.method ?? "POST"
+    const allow = resource?.method ?? (gets.has(path) ? "GET" : "POST")
     if (method !== allow) return problem(405, `This path takes ${allow}.`, { allow })
-    if (Number(headers["content-length"]) > MAX_BODY_BYTES)
-      return problem(413, `A request holds at most ${MAX_BODY_BYTES} bytes.`)
+    if (Number(headers["content-length"]) > LIMITS.request.most)
+      return problem(413, pastLimit("The request", LIMITS.request))
     yield* onClient
-    return yield* Effect.provideService(route, HttpIncomingMessage.MaxBodySize, ByteSize.bytes(MAX_BODY_BYTES))
+    return yield* Effect.provideService(route, HttpIncomingMessage.MaxBodySize, ByteSize.bytes(LIMITS.request.most))
   })
 })

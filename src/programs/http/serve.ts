@@ -13,6 +13,7 @@ import { Api, type Operations } from "../../services/system/Api.ts"
 import { Environment } from "../../services/system/Environment.ts"
 import { ServerFiles } from "../../services/system/ServerFiles.ts"
 import { Settings } from "../../services/system/Settings.ts"
+import { metrics } from "../background/metrics.ts"
 import { listenGrpc } from "../grpc/listen.ts"
 import type { GrpcServices } from "../grpc/session.ts"
 import type { ToolOptions } from "../tools/toolkit.ts"
@@ -78,6 +79,7 @@ export const serve = Effect.fnUntraced(function* <R>({
     watch: (payload) => Stream.interruptWhen(operations.watch(payload), drained.await),
     tail: (payload) => Stream.interruptWhen(operations.tail(payload), Effect.andThen(drained.await, stopped))
   }
+  const scrape = yield* metrics
   const token = yield* files.token
   const hostNames = [host, grpc.host, hostname()].map((name) => name.toLowerCase())
   const grpcPort = yield* listenGrpc(grpc, onDemand, { token, hostNames, caller: tools.caller })
@@ -87,6 +89,7 @@ export const serve = Effect.fnUntraced(function* <R>({
       tools,
       token,
       hostNames,
+      scrape,
       health: Effect.map(dispatcher.isIdle, (idle) => ({ status, pid: process.pid, version, idle })),
       onClient: Effect.map(Clock.currentTimeMillis, (now) => void (lastClientAt = now))
     })

@@ -91,6 +91,8 @@ const make = Effect.gen(function* () {
     const first = replay(past)
     if (first === undefined) return yield* unknownRun(prefix)
     const next = Effect.fnUntraced(function* (seen: Run) {
+      // Each update holds every step, so a large graph gets fewer of them.
+      if (seen.steps.length > 50) yield* Effect.sleep(Math.min(seen.steps.length, 250))
       yield* Effect.timeoutOption(Queue.peek(published), ACTIVITY_INTERVAL)
       const decisions = (yield* Queue.clear(published)).filter(({ run }) => run.version > seen.version)
       const run = decisions.at(-1)?.run ?? seen
@@ -166,7 +168,7 @@ const make = Effect.gen(function* () {
       : Effect.orElseSucceed(git(project, ["rev-parse", "--show-toplevel"]), () => undefined)
 
   return Api.of({
-    ...(yield* makeUpkeep(rootOf)),
+    ...(yield* makeUpkeep(rootOf, resolve)),
     ...(yield* statsOperations(rootOf)),
     ...(yield* liveOperations(status)),
     ...(yield* pullOperations),

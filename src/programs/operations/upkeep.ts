@@ -1,4 +1,4 @@
-/** The operations that look after the server's things rather than one run: workspaces, dead letters and backends. */
+/** The operations that look after the server's things rather than one run: disk space, dead letters and backends. */
 import { Effect, FileSystem } from "effect"
 import { join } from "node:path"
 import { KNOWN_BACKENDS } from "../../domain/agent/backends.ts"
@@ -11,16 +11,17 @@ import { Subscribers } from "../../services/run/Subscribers.ts"
 import type { Operations } from "../../services/system/Api.ts"
 import { Environment } from "../../services/system/Environment.ts"
 import { Settings } from "../../services/system/Settings.ts"
-import { cleanUp, type CleanUpServices } from "../background/cleanUp.ts"
+import { cleanUp, type CleanUpServices, UNNAMED, workDirectory } from "../background/cleanUp.ts"
+import { erase } from "./erase.ts"
+import { gc } from "./gc.ts"
 
 type UpkeepServices = CleanUpServices | FileSystem.FileSystem | Subscribers | Backends | Settings | Environment
 
-const UNNAMED = "It was set up on request and may be in use, so it goes only when it is named."
-
-type Upkeep = Pick<Operations, "workspaces" | "cleanup" | "deadLetters" | "replay" | "backends">
+type Upkeep = Pick<Operations, "workspaces" | "cleanup" | "gc" | "erase" | "deadLetters" | "replay" | "backends">
 
 export const makeUpkeep = Effect.fnUntraced(function* (
-  rootOf: (project: string | undefined) => Effect.Effect<string | undefined>
+  rootOf: (project: string | undefined) => Effect.Effect<string | undefined>,
+  resolve: (prefix: string) => Effect.Effect<string, Refused | StoreFailed>
 ): Effect.fn.Return<Upkeep, never, UpkeepServices> {
   const store = yield* EventStore
   const subscribers = yield* Subscribers
@@ -37,7 +38,8 @@ export const makeUpkeep = Effect.fnUntraced(function* (
     const ids = yield* Effect.orElseSucceed(fs.readDirectory(join(home, "workspaces")), () => [])
     const runs = (yield* Effect.forEach(ids, store.status)).flatMap((run) => run ?? [])
     return runs
-      .filter((run) => run.workspace !== null && run.repo === (root ?? run.repo))
+      .filter((run) => (run.workspace !== null || run.tree === null) && run.repo === (root ?? run.repo))
+      .map((run) => ({ ...run, workspace: run.workspace ?? workDirectory(home, run.workflow_id) }))
       .toSorted((a, b) => b.created_at.localeCompare(a.created_at))
   })
 
@@ -53,7 +55,7 @@ export const makeUpkeep = Effect.fnUntraced(function* (
       return yield* Effect.forEach(runs, ({ dag, workflow_id, workspace }) =>
         (dag === WORKSPACE_DAG && path === undefined && ticket === undefined
           ? Effect.succeed(UNNAMED)
-          : cleanUp(workflow_id, force)
+          : cleanUp(workflow_id, { checkpoint: force, discard: force })
         ).pipe(
           Effect.catchTag("Refused", ({ message }) => Effect.succeed(message)),
           Effect.map((kept) => ({ workflow_id, path: workspace ?? "", kept: kept ?? null })),
@@ -61,6 +63,14 @@ export const makeUpkeep = Effect.fnUntraced(function* (
         )
       )
     }),
+    gc: ({ dry_run, older_than }) =>
+      Effect.flatMap(workspaces(undefined), (onDisk) => gc(onDisk, older_than, dry_run)).pipe(
+        Effect.provideContext(services)
+      ),
+    erase: Effect.fnUntraced(function* (asked) {
+      const id = yield* resolve(asked.id)
+      return yield* erase(id, yield* Effect.orElseSucceed(fs.exists(workDirectory(home, id)), () => false))
+    }, Effect.provideContext(services)),
     deadLetters: store.deliveries.deadLetters,
     replay: ({ letter }) => subscribers.replay(letter),
     backends: Effect.fnUntraced(function* ({ path = "", project }) {

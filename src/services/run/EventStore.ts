@@ -57,6 +57,32 @@ export interface Deliveries {
   settle(letter: number, error: string | undefined): Read<void>
 }
 
+export interface Census {
+  readonly runs: ReadonlyArray<{ readonly status: RunStatus["status"]; readonly count: number }>
+  readonly deadLetters: number
+}
+
+/** How much of something a run has. */
+export interface Holding {
+  readonly run: string
+  readonly bytes: number
+}
+
+export interface Upkeep {
+  readonly census: Read<Census>
+  /** What agents were told, and what steps printed. */
+  readonly transcripts: Read<ReadonlyArray<Holding>>
+  /** The checkpoints that nodes share. A store of one node has none. */
+  readonly bundles: Read<ReadonlyArray<Holding>>
+  /** Both leave a live run alone. */
+  dropTranscripts(runs: ReadonlyArray<string>): Read<void>
+  dropBundles(run: string): Read<void>
+  /** Takes a run's text out of its events, texts and read models, and these lessons of it out of other runs' briefings. */
+  erase(run: string, lessons: ReadonlyArray<string>): Read<void>
+  /** Rewrites the files without what has been deleted. Writes wait for it. */
+  readonly compact: Read<void>
+}
+
 /** The log of every run, its read models, and the long text kept beside it. */
 export class EventStore extends Context.Service<
   EventStore,
@@ -66,6 +92,7 @@ export class EventStore extends Context.Service<
     appendTexts(run: string, texts: ReadonlyArray<LogText>): Effect.Effect<void, StoreFailed>
 
     readonly deliveries: Deliveries
+    readonly upkeep: Upkeep
 
     /** One run's events, oldest first, or only those that follow the version `after`. */
     stream(run: string, after?: number): Read<ReadonlyArray<RunEvent>>
