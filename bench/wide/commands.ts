@@ -1,16 +1,19 @@
 /** A case for each command. */
+import assert from "node:assert/strict"
 import { join } from "node:path"
 import type { User } from "../user/user.ts"
 import { commitOf } from "./history.ts"
 import type { Action, Cases, Site } from "./site.ts"
 
-/** The memory suite has these. */
-const OF_MEMORY = ["memory", "hook"]
+/** The memory suite has the first two, and the last would act on this machine's own service manager. */
+const LEFT_OUT = ["memory", "hook", "service uninstall"]
 
 /** Every command under `path` that has no subcommands, as `--help` lists them. */
 export const commandsOf = async (user: User, path: ReadonlyArray<string> = []): Promise<ReadonlyArray<string>> => {
   const [, list = ""] = (await user.rick([...path, "--help"])).split(/^SUBCOMMANDS$/m)
-  const names = (list.match(/(?<=^ {2})[a-z][\w-]*/gm) ?? []).filter((name) => !OF_MEMORY.includes(name))
+  const names = (list.match(/(?<=^ {2})[a-z][\w-]*/gm) ?? []).filter(
+    (name) => !LEFT_OUT.includes([...path, name].join(" "))
+  )
   if (names.length === 0) return [path.join(" ")]
   return (await Promise.all(names.map((name) => commandsOf(user, [...path, name])))).flat()
 }
@@ -63,6 +66,10 @@ export const commands: Cases = {
       await client.listTools()
       await client.close()
     },
+  completions: (site) => rick(site, "completions", "bash"),
+  // It exits with 1 if the machine lacks something, which is an answer too.
+  doctor: (site) => () => rick(site, "doctor", "--json")().catch(({ stdout }) => assert.ok(JSON.parse(stdout).checks)),
+  "service install: printed": (site) => rick(site, "service", "install", "--print"),
   demo: (site) => rick(site, "demo"),
   serve: async ({ server }) => {
     await server.stop()

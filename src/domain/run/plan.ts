@@ -1,13 +1,11 @@
 /** What a caller asks for, and what a run pins when it starts. */
 import { Schema } from "effect"
-import { LIMITS } from "../limits.ts"
 import { RunSettings } from "../settings/settings.ts"
 import { Destination, Subject } from "../tracker/subject.ts"
 import { Workflow } from "../workflow/definition.ts"
 import { Job } from "../workflow/jobs.ts"
 
 export const DEFAULT_DAG = "workspace-dev"
-export const MAX_PROMPT_LENGTH = LIMITS.prompt.most
 
 const Text = Schema.optional(Schema.String)
 
