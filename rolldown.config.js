@@ -69,6 +69,8 @@ const groups = [
   { name: "client", test: /[\\/]src[\\/]app[\\/]client\.ts$/, includeDependenciesRecursively: true }
 ]
 
+export const asServer = { ...shared, external: native, plugins: [requiredBuiltins, withoutAjv] }
+
 export default defineConfig([
   {
     ...shared,
@@ -87,13 +89,11 @@ export default defineConfig([
     }
   },
   {
-    ...shared,
+    ...asServer,
     input: { main: "src/main.ts", node: "src/node.ts" },
-    external: native,
-    plugins: [requiredBuiltins, withoutAjv],
     output: { ...chunked, codeSplitting: { groups } }
   },
-  { ...shared, input: "src/app/memoryWorker.ts", external: native, plugins: [requiredBuiltins], output: chunked },
+  { ...asServer, input: "src/app/memoryWorker.ts", output: chunked },
   {
     ...shared,
     input: "src/layers/models/minilm/worker.ts",

@@ -3,6 +3,9 @@ import assert from "node:assert/strict"
 import { spawnSync, type SpawnSyncReturns } from "node:child_process"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
+import { build } from "rolldown"
+import { asServer } from "../../rolldown.config.js"
+import { SERVER_NODE_FLAGS } from "../../src/domain/api/server.ts"
 import { installPackages } from "../packages.ts"
 import { postgresPrograms } from "../peers/postgres.ts"
 import { interleave, median, type Row, type Suite } from "../suite.ts"
@@ -16,6 +19,8 @@ const LOOPBACK_ONLY = ["unshare", "-rn", "sh", "-c", 'ip link set lo up && exec 
 interface Engine {
   readonly name: string
   readonly file: string
+  /** Node's own. */
+  readonly flags?: ReadonlyArray<string>
   /** A command that its passes run under. */
   readonly under?: ReadonlyArray<string>
   /** What it needs and this machine does not have. */
@@ -26,7 +31,18 @@ const execute = ([program = "", ...args]: ReadonlyArray<string>): SpawnSyncRetur
   // The empty environment keeps out a user's settings for tracing and hosted services, which would slow a peer.
   spawnSync(program, args, { env: { TMPDIR: tmpdir() }, encoding: "utf8" })
 
-const RICK: Engine = { name: "Rick", file: "engine/rick.ts" }
+/** Beside `rick.ts`, which finds the package from its own place. */
+const BUNDLE = "engine/rick.bundle.mjs"
+const RICK: Engine = { name: "Rick", file: BUNDLE, flags: SERVER_NODE_FLAGS }
+const ON_DEFAULTS: Engine = { name: "Rick on Node's defaults", file: BUNDLE }
+
+/** As the server is built. From source, Node's type stripping and Effect's separate modules would be measured too. */
+const bundleRick = (): Promise<unknown> =>
+  build({
+    ...asServer,
+    input: join(bench, "engine/rick.ts"),
+    output: { file: join(bench, BUNDLE), codeSplitting: false }
+  })
 
 const PEERS: ReadonlyArray<Engine> = [
   { name: "LangGraph", file: "peers/langgraph.ts" },
@@ -49,8 +65,8 @@ const isAvailable = ({ lacks, name }: Engine): boolean => {
   return lacking === undefined
 }
 
-const pass = async ({ file, name, under = [] }: Engine): Promise<Figures> => {
-  const command = [...under, process.execPath, join(bench, "engine/pass.ts"), join(bench, file)]
+const pass = async ({ file, flags = [], name, under = [] }: Engine): Promise<Figures> => {
+  const command = [...under, process.execPath, ...flags, join(bench, "engine/pass.ts"), join(bench, file)]
   const { status, stderr, stdout } = execute(command)
   assert.equal(status, 0, `${name} failed:\n${stderr}`)
   return JSON.parse(stdout)
@@ -64,15 +80,19 @@ const MEASURES = [
 
 export const run: Suite["run"] = async () => {
   installPackages()
+  await bundleRick()
   const peers = PEERS.filter(isAvailable)
-  const contenders = Object.fromEntries([RICK, ...peers].map((engine) => [engine.name, () => pass(engine)]))
+  const contenders = Object.fromEntries(
+    [RICK, ON_DEFAULTS, ...peers].map((engine) => [engine.name, () => pass(engine)])
+  )
   const passes = await interleave(PASSES, contenders)
   // The best peer comes first, and carries the target.
   return MEASURES.flatMap(({ figure, measure, target }): ReadonlyArray<Row> => {
     const of = (name: string): number => median(passes(name).map((each) => each[figure]))
-    return peers
+    const besidePeers = peers
       .map(({ name }) => ({ name, value: of(name) }))
       .toSorted((a, b) => (target[1] === "≤" ? a.value - b.value : b.value - a.value))
       .map((beside, rank) => ({ measure, rick: of(RICK.name), beside, ...(rank === 0 && { target }) }))
+    return [...besidePeers, { measure: `${measure}, with Node's default heap`, rick: of(ON_DEFAULTS.name) }]
   })
 }

@@ -6,6 +6,7 @@ import { once } from "node:events"
 import { mkdirSync, writeFileSync } from "node:fs"
 import { dirname, join } from "node:path"
 import { promisify } from "node:util"
+import { SERVER_NODE_FLAGS } from "../../src/domain/api/server.ts"
 import type { SettingsFile } from "../../src/domain/settings/settings.ts"
 import { inScratch } from "../suite.ts"
 
@@ -51,11 +52,15 @@ export const asUser = <A>(
       return client
     }
 
-    const server = spawn(process.execPath, [binary, "serve", "--addr", "127.0.0.1:0", ...serverFlags], {
-      cwd: home,
-      env,
-      stdio: ["ignore", "pipe", "inherit"]
-    })
+    const server = spawn(
+      process.execPath,
+      [...SERVER_NODE_FLAGS, binary, "serve", "--addr", "127.0.0.1:0", ...serverFlags],
+      {
+        cwd: home,
+        env,
+        stdio: ["ignore", "pipe", "inherit"]
+      }
+    )
     const exited = once(server, "exit")
     const serverRss = async (): Promise<number> =>
       Number(await exec("ps", ["-o", "rss=", "-p", `${server.pid}`])) / 1024

@@ -49,7 +49,14 @@ export const crashSite = () => {
     }
     const inspect = (args) => call("rick_workflow_inspect", args)
     const kill = () => (server.child.kill("SIGKILL"), server.done)
-    return { ...server, inspect, kill, begin: (ticket) => call("rick_run_workflow", { prompt: "Fix a", repo, ticket }) }
+    const isIdle = async () => (await (await fetch(`${url}/healthz`)).json()).idle
+    return {
+      ...server,
+      inspect,
+      isIdle,
+      kill,
+      begin: (ticket) => call("rick_run_workflow", { prompt: "Fix a", repo, ticket })
+    }
   }
 
   const leftBehind = () =>
@@ -121,7 +128,7 @@ export const crashSite = () => {
         killedAt.push(new Date().toISOString())
         await server.kill()
         server = await serve()
-      } while (killedAt.length < most && /running|queued/.test((await server.inspect({ ticket })).list[0].status))
+      } while (killedAt.length < most && !(await server.isIdle()))
       const end = (await verify(server, ticket)).find(({ type }) => type === "workflow.completed")
       await server.kill()
       return killedAt.filter((at) => at < end.timestamp).length

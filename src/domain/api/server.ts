@@ -5,6 +5,9 @@ import { Refused } from "../errors.ts"
 export const DEFAULT_ADDRESS: Address = { host: "127.0.0.1", port: 58_077 }
 const DEFAULT_GRPC_PORT = 59_077
 
+/** For the Node that Rick starts its server on. Unbounded, V8 keeps up to 128 MB for young garbage, and is no faster. */
+export const SERVER_NODE_FLAGS: ReadonlyArray<string> = ["--max-semi-space-size=16"]
+
 /** How `serve` exits when another server holds the same `RICK_HOME`. */
 export const ALREADY_RUNNING_EXIT_CODE = 75
 
