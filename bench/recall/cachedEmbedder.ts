@@ -1,4 +1,4 @@
-/** The local embedder behind a cache on disk, because embedding the sets takes a quarter of an hour. */
+/** The local embedder behind a cache on disk, because embedding the sets takes minutes. */
 import { Effect } from "effect"
 import { createHash } from "node:crypto"
 import { appendFileSync, readFileSync } from "node:fs"
