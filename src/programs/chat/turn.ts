@@ -1,7 +1,7 @@
 /** A turn: the model's rounds of tool calls, and the one gate through which every call goes. */
 import { Context, Effect, Option, Schema } from "effect"
 import { Tool } from "effect/ai"
-import { redact } from "../../domain/capture/redact.ts"
+import { redact, redactedJson } from "../../domain/capture/redact.ts"
 import { advance, append, type Call } from "../../domain/chat/conversation.ts"
 import { BUDGET, historyOf, instructions } from "../../domain/chat/history.ts"
 import { Refused } from "../../domain/errors.ts"
@@ -21,9 +21,6 @@ const runsUnasked = (tool: Tool.Any): boolean =>
   Context.get(tool.annotations, Tool.Readonly) && tool.name !== "rick_consult"
 
 /** String by string, since JSON's escapes would hide a secret from the rules. */
-const redacted = (value: unknown): string =>
-  JSON.stringify(value, (_key, each) => (typeof each === "string" ? redact(each).toWellFormed() : each))
-
 const parseObject = Schema.decodeUnknownOption(Schema.fromJsonString(Schema.JsonObject))
 
 const describe = (tool: Tool.Any): ToolDescription => ({
@@ -54,7 +51,7 @@ export const runCalls = Effect.fnUntraced(function* (
   const shown = yield* Effect.forEach(wanted, (call) =>
     Effect.gen(function* () {
       const given = Option.getOrUndefined(
-        Option.flatMap(Option.map(parseObject(call.arguments), redacted), parseObject)
+        Option.flatMap(Option.map(parseObject(call.arguments), redactedJson), parseObject)
       )
       // Providers refuse a history that holds a name with other characters.
       const tool = headline(redact(call.tool), 60).replace(/[^\w-]/g, "_") || "unnamed"
@@ -71,7 +68,7 @@ export const runCalls = Effect.fnUntraced(function* (
       if (!runsUnasked(call.tool) && !(yield* session.ask(id)))
         return yield* mark("declined", "The user declined this call, so it did not run.")
       yield* mark("running")
-      return yield* mark("done", redacted(yield* runCall(tools, call)))
+      return yield* mark("done", redactedJson(yield* runCall(tools, call)))
     })
     yield* check(tools, tool, given).pipe(
       Effect.flatMap(run),

@@ -3,6 +3,7 @@ import { Context, Effect, type Schema } from "effect"
 import { Tool } from "effect/ai"
 import type { Refused } from "../../domain/errors.ts"
 import { checkCall, runCall } from "../tools/call.ts"
+import { inputSchemaOf } from "../tools/inputSchema.ts"
 import type { Tools } from "../tools/toolkit.ts"
 
 interface Description {
@@ -21,7 +22,7 @@ export type CallResult = {
 export const describeTool = (tool: Tool.Any): Description => ({
   name: tool.name,
   description: Tool.getDescription(tool),
-  inputSchema: { ...Tool.getJsonSchema(tool), type: "object" },
+  inputSchema: inputSchemaOf(tool),
   annotations: {
     readOnlyHint: Context.get(tool.annotations, Tool.Readonly),
     destructiveHint: Context.get(tool.annotations, Tool.Destructive),

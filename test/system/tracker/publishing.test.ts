@@ -242,6 +242,19 @@ it("asks before a follow-up brings back the branch of a pull request that is clo
   expect([next.waiting_on, repo.branches()]).toEqual([expect.stringContaining("acme/shop#1 is closed"), ["trunk"]])
 })
 
+it.each([true, false])("links a pull request that is opened later on its ticket, if it may (%s)", async (may) => {
+  const jira = await fakeJira()
+  const ticket = jira.add({ summary: "Totals" })
+  const { control, run, wait } = await setUp({ jira, config: { publish: "none" } })
+  const { workflow_id: id } = await run({ ticket })
+  if (!may) jira.deny("LINK_ISSUES")
+  await control(id, { type: "publish" })
+  const { pr_url, status, steps } = await wait(id)
+  expect([status, pr_url]).toEqual(["completed", expect.stringContaining("/pull/1")])
+  expect(jira.ticket(ticket).webLinks.map(({ url }) => url)).toEqual(may ? [pr_url] : [])
+  expect(steps.at(-1).summary.includes(`Not linked on ${ticket}`)).toBe(!may)
+})
+
 it("does not call a fix published that stayed local", async () => {
   const { control, failingPull, run } = await setUp({ config: { publish: "none" } })
   const { workflow_id: id } = await run(failingPull())

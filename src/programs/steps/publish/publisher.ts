@@ -11,6 +11,7 @@ import { Git } from "../../../services/workspace/Git.ts"
 import { writeOnce } from "../outside.ts"
 import type { StepServices } from "../services.ts"
 import { workplaceOf } from "../site.ts"
+import { linkLatePull } from "../tickets/context.ts"
 import { catchUp } from "./catchUp.ts"
 import { findPush, push, type Push } from "./push.ts"
 import { stillOpen } from "./stillOpen.ts"
@@ -70,10 +71,11 @@ export const publisher: Handler<StepServices> = {
 
     const branch = yield* context.once(key, { result: Schema.String, find, act: push(context, what) })
     const pr_url = destination.pull && (yield* openPull(context, what, destination.pull, branch))
+    const unlinked = pr_url === undefined ? "" : yield* linkLatePull(context, pr_url)
     return {
       published: { branch, commit, pr_url },
       output: `Commit ${commit} was pushed to ${branch}.${pr_url === undefined ? "" : ` Pull request: ${pr_url}`}`,
-      summary: pr_url ?? `Pushed to ${branch}`
+      summary: (pr_url ?? `Pushed to ${branch}`) + unlinked
     }
   })
 }

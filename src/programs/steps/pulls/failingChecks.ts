@@ -27,6 +27,7 @@ export const failingChecks: Handler<GitHub> = {
   about: "pull",
   task: "Make this pull request's failing checks pass, by fixing the cause. Its commits are already in the files. Do not weaken or skip a check. If the cause is not in the code, change nothing and say what it is.",
   preflight: Effect.fnUntraced(function* (plan) {
+    if (plan.follows !== undefined) return
     const subject = yield* subjectOf(plan, "pull")
     const checks = yield* (yield* GitHub).checks(subject.repo, subject.head)
     if (checks.some(hasFailed)) return

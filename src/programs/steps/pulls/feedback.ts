@@ -57,6 +57,7 @@ export const prThreads: Handler<GitHub> = {
   about: "pull",
   task: "Deal with the reviewers' open remarks on this pull request. Its commits are already in the files.",
   preflight: Effect.fnUntraced(function* (plan) {
+    if (plan.follows !== undefined) return
     const { pull, remarks } = yield* readRemarks(plan)
     if (remarks.threads.length + remarks.reviews.length > 0) return
     return yield* new Refused({

@@ -1,6 +1,6 @@
 /** The steps that read a run's ticket, and tell it what came of the work. */
 import { Effect, Schema } from "effect"
-import { Refused } from "../../../domain/errors.ts"
+import { Refused, type StoreFailed } from "../../../domain/errors.ts"
 import type { Plan } from "../../../domain/run/plan.ts"
 import type { Run } from "../../../domain/run/run.ts"
 import { shortId } from "../../../domain/text.ts"
@@ -90,6 +90,30 @@ const report = ({ commit, id, plan, published, steps }: Run): string => {
   ].join("\n\n")
 }
 
+const linkPull = Effect.fnUntraced(function* (context: StepContext, key: string, url: string) {
+  const jira = yield* Jira
+  yield* context.once("web-link", {
+    result: Schema.Boolean,
+    find: Effect.map(jira.webLinks(key), (links) => links.some((link) => link.url === url) || undefined),
+    act: Effect.as(jira.addWebLink(key, { url, title: `Pull request #${url.split("/").at(-1)}` }), true)
+  })
+})
+
+/**
+ * For a pull request that is opened after the ticket was told of the work. Jira's refusal does not undo it, so that is
+ * returned as words for the step's summary.
+ */
+export const linkLatePull = (context: StepContext, url: string): Effect.Effect<string, StoreFailed, Jira> => {
+  const { plan, steps } = context.run
+  if (plan.subject?.kind !== "ticket" || !steps.some(({ status, uses }) => uses === UPDATE && status === "passed"))
+    return Effect.succeed("")
+  const { key } = plan.subject
+  return linkPull(context, key, url).pipe(
+    Effect.as(""),
+    Effect.catchTag("TrackerFailed", ({ message }) => Effect.succeed(` Not linked on ${key}: ${message}`))
+  )
+}
+
 export const ticketUpdate: Handler<Jira> = {
   name: UPDATE,
   role: "plain",
@@ -108,13 +132,7 @@ export const ticketUpdate: Handler<Jira> = {
     const { key, url: ticketUrl } = yield* subjectOf(run.plan, "ticket")
     const jira = yield* Jira
     const url = run.published?.pr_url
-    if (url !== undefined) {
-      yield* context.once("web-link", {
-        result: Schema.Boolean,
-        find: Effect.map(jira.webLinks(key), (links) => links.some((link) => link.url === url) || undefined),
-        act: Effect.as(jira.addWebLink(key, { url, title: `Pull request #${url.split("/").at(-1)}` }), true)
-      })
-    }
+    if (url !== undefined) yield* linkPull(context, key, url)
     yield* writeOnce(context, "ticket-comment", (mark) => ({
       result: Schema.String,
       find: jira.findComment(key, mark),
