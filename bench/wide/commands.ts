@@ -53,6 +53,8 @@ export const commands: Cases = {
   "workspaces clean": (site) => rick(site, "workspaces", "clean"),
   "dead-letters": (site) => rick(site, "dead-letters"),
   "dead-letters replay": (site) => rick(site, "dead-letters", "replay", `${site.letter()}`),
+  "gc: dry": (site) => rick(site, "gc", "--dry-run"),
+  erase: async (site) => rick(site, "erase", await site.after({ type: "cancel" }, await site.running())),
   init: async ({ user }) => {
     const project = join(user.home, crypto.randomUUID())
     await user.exec("git", ["init", "--quiet", project])

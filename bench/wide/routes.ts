@@ -20,6 +20,7 @@ const JSON_OR_STREAM = { accept: "application/json, text/event-stream" }
 
 export const routes: Cases = {
   "/healthz": (site) => ask(site, "/healthz"),
+  "/metrics": (site) => ask(site, "/metrics"),
   "/": (site) => ask(site, "/"),
   "/rpc": (site) => ask(site, "/rpc", requestFor("list", { filter: {}, limit: 20 })),
   "/mcp": (site) => ask(site, "/mcp", { jsonrpc: "2.0", id: 1, method: "tools/call", params: LIST }, JSON_OR_STREAM),

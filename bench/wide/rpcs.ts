@@ -46,6 +46,8 @@ const PAYLOADS: Readonly<Record<string, (site: Site) => object | Promise<object>
   cleanup: () => ({}),
   deadLetters: () => ({ limit: 100 }),
   replay: (site) => ({ letter: site.letter() }),
+  gc: () => ({ older_than: "30d", dry_run: false }),
+  erase: async (site) => ({ id: await site.after({ type: "cancel" }, await site.running()) }),
   backends: project,
   workflows: project,
   workflow: (site) => ({ ...project(site), dag: "workspace-dev" }),

@@ -6,6 +6,8 @@ const FREE_TEXT = new Set([
   "summary",
   "description",
   "file",
+  "source",
+  "kind",
   "error",
   "reason",
   "content",
