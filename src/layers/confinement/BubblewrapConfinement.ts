@@ -8,6 +8,7 @@ import { Processes, SpawnFailed } from "../../services/system/Processes.ts"
 import { type Command, Confinement, type Enclosure } from "../../services/workspace/Confinement.ts"
 import { bubblewrap, ISOLATION, SYSTEM } from "../sandbox/bubblewrap.ts"
 import { CLIENT, listen } from "./bridge.ts"
+import { standInHooks } from "./hooks.ts"
 import { mountsFor } from "./mounts.ts"
 import { stateRules } from "./state.ts"
 import { viewFor } from "./view.ts"
@@ -81,6 +82,12 @@ const make = Effect.fnUntraced(function* (secrets: ReadonlyArray<string>) {
         sockets.push(name)
         return { command: process.execPath, args: ["-e", CLIENT, join(SOCKETS, name)] }
       }),
+      hooks: (hooks) =>
+        Effect.catchTag(
+          standInHooks(hooks, { wrap: enclosure.wrap, fs, environment, scratch }),
+          "PlatformError",
+          cannot
+        ),
       wrap: Effect.fnUntraced(function* (program, reach) {
         const state = (yield* Effect.forEach(reach.state ?? [], stateRules)).flat()
         // Something in the temporary directory may vanish while it is looked at.

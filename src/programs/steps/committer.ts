@@ -21,9 +21,11 @@ import {
   StepFailed,
   type StepResult
 } from "../../services/run/Handlers.ts"
+import type { Confinement } from "../../services/workspace/Confinement.ts"
 import { Git, type GitFailed } from "../../services/workspace/Git.ts"
 import { Workspaces } from "../../services/workspace/Workspaces.ts"
-import { hooksOf, type Workplace, workplaceOf } from "./site.ts"
+import { hooksOf } from "./hooks.ts"
+import { type Workplace, workplaceOf } from "./site.ts"
 
 const Committed = Schema.Struct({ branch: Schema.String, commit: Schema.String })
 type Committed = typeof Committed.Type
@@ -57,7 +59,7 @@ const makeCommit = Effect.fnUntraced(function* (context: StepContext, site: Work
   const identity = context.run.plan.identity
   const [hooks, hasIdentity, inputs] = yield* Effect.all(
     [
-      hooksOf(repo),
+      hooksOf(site),
       Effect.isSuccess(git(workspace, ["var", "GIT_COMMITTER_IDENT"], { env: identity })),
       context.inputs,
       // Whatever the agent did to HEAD and the index is set aside.
@@ -146,7 +148,7 @@ const checkBranch = Effect.fnUntraced(function* (plan: Plan): Effect.fn.Return<P
   })
 })
 
-export const committer: Handler<Git | Workspaces> = {
+export const committer: Handler<Confinement | Git | Workspaces> = {
   name: "committer",
   role: "commit",
   needs: "workspace",

@@ -5,6 +5,7 @@ import type { ExternalHandlers } from "../../services/run/ExternalHandlers.ts"
 import type { Confluence } from "../../services/tracker/Confluence.ts"
 import type { GitHub } from "../../services/tracker/GitHub.ts"
 import type { Jira } from "../../services/tracker/Jira.ts"
+import type { Confinement } from "../../services/workspace/Confinement.ts"
 import type { Git } from "../../services/workspace/Git.ts"
 import type { Remotes } from "../../services/workspace/Remotes.ts"
 import type { Sandbox } from "../../services/workspace/Sandbox.ts"
@@ -13,6 +14,7 @@ import type { AgentServices } from "./agent.ts"
 
 export type StepServices =
   | AgentServices
+  | Confinement
   | Git
   | Remotes
   | Workspaces

@@ -1,10 +1,7 @@
 /** The repository and workspace of a step's run. */
 import { Effect, Schema } from "effect"
-import { join, resolve } from "node:path"
 import type { StoreFailed } from "../../domain/errors.ts"
-import type { Repository } from "../../domain/run/plan.ts"
 import { type StepContext, StepFailed } from "../../services/run/Handlers.ts"
-import { Git, type GitFailed } from "../../services/workspace/Git.ts"
 import { type SetupFailed, type Site, type WorkspaceFailed, Workspaces } from "../../services/workspace/Workspaces.ts"
 
 export interface Workplace extends Site {
@@ -48,11 +45,4 @@ export const workplaceOf = Effect.fnUntraced(function* (
     })
   }
   return { ...site, workspace, tree }
-})
-
-/** The hooks of the user's checkout, never those of the tree under work. */
-export const hooksOf = Effect.fnUntraced(function* (repo: Repository): Effect.fn.Return<string, GitFailed, Git> {
-  const values = yield* (yield* Git)(repo.git_dir, ["config", "--type=path", "--get-all", "core.hooksPath"])
-  // The last value is the one with which `Git` turns hooks off.
-  return resolve(repo.path, values.split("\n").at(-2) ?? join(repo.git_dir, "hooks"))
 })

@@ -36,14 +36,21 @@ export interface Reach extends Needs {
 
 export type Command = Pick<Program, "command" | "args">
 
+export interface Hooks extends Pick<Reach, "project" | "settings"> {
+  readonly directory: string
+  readonly workspace: string
+}
+
 export interface Enclosure {
   /** The program that runs `program` confined. */
   wrap(program: Program, reach: Reach): Effect.Effect<Program, SpawnFailed, Scope.Scope>
   /** A command by which the confined program talks, on stdin and stdout, to `server`, which runs outside. */
   bridge(server: Program): Effect.Effect<Command, SpawnFailed, Scope.Scope>
+  /** A directory of git hooks, for a commit or push in the workspace, that run the given ones confined. */
+  hooks(hooks: Hooks): Effect.Effect<string, SpawnFailed, Scope.Scope>
 }
 
-/** Keeps agents and setup, which have the network, from the user's files and secrets, beyond what `confine` grants. */
+/** Keeps agents, setup and git hooks, which have the network, from the user's files and secrets, beyond what `confine` grants. */
 export class Confinement extends Context.Service<
   Confinement,
   {

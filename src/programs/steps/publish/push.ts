@@ -7,7 +7,8 @@ import type { Destination } from "../../../domain/tracker/subject.ts"
 import { NeedsPerson, type StepContext, type StepError, StepFailed } from "../../../services/run/Handlers.ts"
 import { Git, type GitFailed } from "../../../services/workspace/Git.ts"
 import { Remotes } from "../../../services/workspace/Remotes.ts"
-import { hooksOf, type Workplace } from "../site.ts"
+import { hooksOf } from "../hooks.ts"
+import type { Workplace } from "../site.ts"
 import { isAncestor } from "./catchUp.ts"
 
 export interface Push {
@@ -61,7 +62,7 @@ export const push = Effect.fnUntraced(function* (context: StepContext, what: Pus
     return Effect.andThen(context.log(output), error)
   }
   const args = ["push", "--no-follow-tags", "--no-recurse-submodules", "--", remote, `${commit}:refs/heads/${branch}`]
-  yield* git(workspace, args, { hooks: yield* hooksOf(repo), env: { PATH: settings.path } }).pipe(
+  yield* git(workspace, args, { hooks: yield* hooksOf(site), env: { PATH: settings.path } }).pipe(
     Effect.catch(refusal),
     Effect.timeoutOrElse({
       duration: settings.timeouts.check,
