@@ -27,8 +27,8 @@ export interface Manager {
   readonly program: string
   readonly file: string
   render(service: Service): string
-  /** The paths of Node and Rick's script, in what `render` wrote. */
-  programsIn(text: string): ReadonlyArray<string>
+  /** The words of the command that `render` wrote. */
+  commandIn(text: string): ReadonlyArray<string>
   /** Succeeds where this user has a manager to talk to. */
   readonly probe: Arguments
   readonly whenAbsent: string
@@ -95,10 +95,10 @@ KillMode=mixed
 [Install]
 WantedBy=default.target
 `,
-    programsIn: (text) =>
-      (/^ExecStart=.*/m.exec(text)?.[0].match(/"(?:\\.|[^"\\])*"/g) ?? [])
-        .slice(0, 2)
-        .map((word) => word.slice(1, -1).replace(/\\.|%%|\$\$/g, (pair) => pair.slice(1))),
+    commandIn: (text) =>
+      (/^ExecStart=.*/m.exec(text)?.[0].match(/"(?:\\.|[^"\\])*"/g) ?? []).map((word) =>
+        word.slice(1, -1).replace(/\\.|%%|\$\$/g, (pair) => pair.slice(1))
+      ),
     probe: ["--user", "show-environment"],
     whenAbsent:
       "There is no systemd for this user here, as is usual in containers, under `su` and in WSL without systemd",
@@ -147,10 +147,10 @@ ${Object.entries(variables)
 </dict>
 </plist>
 `,
-    programsIn: (text) =>
-      (/<array>\s*<string>(.*)<\/string>\s*<string>(.*)<\/string>/.exec(text) ?? [])
-        .slice(1)
-        .map((path) => path.replace(/&#(\d+);/g, (_, code) => String.fromCharCode(Number(code)))),
+    commandIn: (text) =>
+      (/<array>[^]*?<\/array>/.exec(text)?.[0].match(/(?<=<string>)[^<]*/g) ?? []).map((word) =>
+        word.replace(/&#(\d+);/g, (_, code) => String.fromCharCode(Number(code)))
+      ),
     probe: ["print", domain],
     whenAbsent: "launchd has no login session for this user, as is usual over SSH",
     unload: ["bootout", `${domain}/${LABEL}`],

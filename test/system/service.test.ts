@@ -54,7 +54,9 @@ it("installs a systemd unit that takes over from a running server, and removes i
 
   const text = readFileSync(unit, "utf8")
   expect(text).toBe(printed.stdout)
-  expect(text).toContain(`ExecStart=/usr/bin/env "${process.execPath}" "${binary}" "serve" "--addr" ":0"\n`)
+  expect(text).toContain(
+    `ExecStart=/usr/bin/env "${process.execPath}" "--max-semi-space-size=16" "${binary}" "serve" "--addr" ":0"\n`
+  )
   expect(text).toContain(String.raw`/bin:/opt/é 100%%h $HOME & \"it's\" <here>"`)
   expect(text).toContain(`Environment="RICK_HOME=${user.env.RICK_HOME}"`)
   expect(text).toContain("NO_PROXY=127.0.0.1")

@@ -45,12 +45,16 @@ export const checkServer = Effect.gen(function* () {
       ]
 })
 
+/** Node and Rick's script. */
+const programsOf = (command: ReadonlyArray<string>): ReadonlyArray<string> =>
+  command.filter((word) => !word.startsWith("--")).slice(0, 2)
+
 export const checkService = Effect.gen(function* () {
   const environment = yield* Environment
   const manager = ownManager(environment)
   if (manager === undefined || !existsSync(manager.file)) return [unused("service", "Not installed")]
   const text = yield* (yield* FileSystem.FileSystem).readFileString(manager.file)
-  const missing = manager.programsIn(text).find((path) => !existsSync(path))
+  const missing = programsOf(manager.commandIn(text)).find((path) => !existsSync(path))
   return missing === undefined
     ? [ok("service", manager.file)]
     : [failed("service", `${manager.file} names ${missing}, which is gone.`, "Run `rick service install` again.")]

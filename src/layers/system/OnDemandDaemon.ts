@@ -4,7 +4,7 @@ import { HttpClient } from "effect/http"
 import { spawn } from "node:child_process"
 import { closeSync, mkdirSync, openSync, statSync } from "node:fs"
 import { join } from "node:path"
-import { ALREADY_RUNNING_EXIT_CODE } from "../../domain/api/server.ts"
+import { ALREADY_RUNNING_EXIT_CODE, SERVER_NODE_FLAGS } from "../../domain/api/server.ts"
 import { ServerUnavailable } from "../../domain/errors.ts"
 import { IDENTITY } from "../../domain/settings/identity.ts"
 import { Daemon } from "../../services/system/Daemon.ts"
@@ -52,7 +52,7 @@ const make = Effect.gen(function* () {
         ),
         RICK_HOME: home
       }
-      const args = [join(packageDir, "dist", "main.js"), "serve", "--on-demand"]
+      const args = [...SERVER_NODE_FLAGS, join(packageDir, "dist", "main.js"), "serve", "--on-demand"]
       spawn(process.execPath, args, { cwd: home, env, detached: true, stdio: ["ignore", output, output] })
         .on("error", () => (child.exitCode = 1))
         .on("exit", (code) => (child.exitCode = code ?? 1))

@@ -2,6 +2,7 @@
 import { Effect, FileSystem } from "effect"
 import { HttpClient } from "effect/http"
 import { dirname, join } from "node:path"
+import { SERVER_NODE_FLAGS } from "../../domain/api/server.ts"
 import { Refused, ServerUnavailable } from "../../domain/errors.ts"
 import {
   leftOut,
@@ -39,7 +40,7 @@ const control = Effect.fnUntraced(function* ({ program }: Manager, args: Readonl
 
 const contents = Effect.fnUntraced(function* (manager: Manager, flags: ReadonlyArray<string>) {
   const { home, packageDir, variables: shell } = yield* Environment
-  const command = [lastingNode, join(packageDir, "dist", "main.js"), "serve", ...flags]
+  const command = [lastingNode, ...SERVER_NODE_FLAGS, join(packageDir, "dist", "main.js"), "serve", ...flags]
   const variables = serviceVariables(shell, home)
   const odd = [...command, ...Object.values(variables)].find((text) => /\p{Cc}/u.test(text))
   if (odd === undefined) return manager.render({ command, home, variables })
