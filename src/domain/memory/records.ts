@@ -5,8 +5,6 @@ import { type Limit, LIMITS, pastLimit } from "../limits.ts"
 import { badTime, parseTime } from "../time.ts"
 import { Chunk, type Draft, Edge, Session, Time } from "./chunk.ts"
 
-export { badTime, parseTime }
-
 const Text = Schema.optional(Schema.String)
 
 export const TurnSchema = Schema.Struct({

@@ -4,6 +4,7 @@ import { HttpServerRequest } from "effect/http"
 import { resolve } from "node:path"
 import { RecordRequest } from "../../domain/api/memory.ts"
 import { Refused, type RickError } from "../../domain/errors.ts"
+import { amountOf, LIMITS } from "../../domain/limits.ts"
 import { type MemoryApi, withMemory } from "../../services/memory/MemoryApi.ts"
 
 export interface RestRoute {
@@ -27,7 +28,9 @@ const limitIn = (query: URLSearchParams): Effect.Effect<number, Refused> =>
 const body = Effect.mapError(
   HttpServerRequest.schemaBodyJson(RecordRequest),
   ({ message }) =>
-    new Refused({ message: `Send a JSON object with role, and content or tool_name and tool_input. ${message}` })
+    new Refused({
+      message: `Send a JSON object of at most ${amountOf(LIMITS.request)} with role, and content or tool_name and tool_input. ${message}`
+    })
 )
 
 export const REST: ReadonlyMap<string, RestRoute> = new Map<string, RestRoute>([

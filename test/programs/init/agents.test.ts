@@ -136,6 +136,8 @@ it.each([
   ["gemini", GEMINI, "[]", "JSON object"],
   ["gemini", GEMINI, Buffer.from('{"a": "\xe9"}', "latin1"), "not UTF-8"],
   ["gemini", GEMINI, '{"mcpServers": {"rick": {"command": "other"}}}', "another MCP server"],
+  ["gemini", GEMINI, "{\n“a”: 1}", "line 2"],
+  ["gemini", GEMINI, "[".repeat(50_000), "cannot be read"],
   ["codex", CODEX, "model = ", "line 1"],
   ["codex", CODEX, 'mcp_servers = { a = { command = "x" } }', "as tables"]
 ])("refuses %s's %s by name, and changes nothing (%#)", async (agent, file, text, problem) => {

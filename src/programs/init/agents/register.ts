@@ -80,7 +80,14 @@ const plan = Effect.fnUntraced(function* ({ checkout, entries, holds, paths }: T
     catch: () => refuse("it is not UTF-8")
   })
   let after = before ?? ""
-  for (const entry of entries) after = yield* Effect.fromResult(Result.mapError(entry[how](after), refuse))
+  for (const entry of entries) {
+    // The parsers recurse, and throw when the stack runs out.
+    const edited = yield* Effect.try({
+      try: () => entry[how](after),
+      catch: (cause) => refuse(`it cannot be read (${cause})`)
+    })
+    after = yield* Effect.fromResult(Result.mapError(edited, refuse))
+  }
   const local = within(checkout, path)
   return [
     { holds, path, checkout, local, isShared: local === undefined && path !== paths[0], before, after } satisfies Change
