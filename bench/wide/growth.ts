@@ -85,10 +85,10 @@ export const measure = ({ rounds, steps }: Shape): Promise<Readonly<Record<strin
         "the run, watched, ms": run,
         "server RSS after it, MB": rss,
         "`validate`, ms": await typical(() => rpc("validate", { file })),
-        "`rick workflows show`, ms": await typical(() => user.rick(["workflows", "show", "large"])),
+        "`rick workflows show`, ms": await millis(() => user.rick(["workflows", "show", "large"])),
         "`status`, ms": await typical(() => rpc("status", { id })),
         "`rick_workflow_inspect`, ms": inspect,
-        "`rick events`, ms": await typical(() => user.rick(["events", id]))
+        "`rick events`, ms": await millis(() => user.rick(["events", id]))
       }
       await server.stop()
       const restart = await millis(async () => {

@@ -7,10 +7,10 @@ import { RPCS, rpcs } from "./rpcs.ts"
 import { type Cases, nameOf, type Site } from "./site.ts"
 import { tools, toolsOf } from "./tools.ts"
 
-const MOST_PASSES = 11
+const MOST_PASSES = 9
 
-/** A case gets no more passes once it has taken this long, with what it prepares. */
-const ENOUGH_MS = 1000
+/** A case gets no third pass once it has taken this long, with what it prepares, and no second after five times that. */
+const ENOUGH_MS = 700
 
 export interface Sites {
   readonly small: Site
@@ -32,15 +32,15 @@ const compare = async (
   pick: (times: ReadonlyArray<number>) => number
 ): Promise<Pick<Row, "rick" | "beside">> => {
   const times = { small: new Array<number>(), large: new Array<number>() }
-  const end = performance.now() + enough
-  for (let pass = 0; pass < 2 || (pass < MOST_PASSES && performance.now() < end); pass++) {
+  const start = performance.now()
+  for (let pass = 0; pass < MOST_PASSES && performance.now() - start < (pass < 2 ? 5 * enough : enough); pass++) {
     for (const size of pass % 2 === 0 ? (["small", "large"] as const) : (["large", "small"] as const))
       times[size].push(await once(sites[size], prepare))
   }
   return { rick: pick(times.large), beside: { name: "small store", value: pick(times.small) } }
 }
 
-/** A slow case has two passes, and its first may load code, so a median would say little. */
+/** A slow case has few passes, and its first may load code, so a median would say little. */
 const least = (times: ReadonlyArray<number>): number => Math.min(...times)
 
 const BOUNDED: Cases = {
