@@ -1,5 +1,6 @@
 /** Finds candidates by their words and by their vectors, in time that hardly grows with the store. */
 import { Effect } from "effect"
+import type { SqlError } from "effect/sql/SqlError"
 import type { Fragment } from "effect/sql/Statement"
 import type { Candidate } from "../../domain/memory/rank.ts"
 import { namesSpeaker } from "../../domain/memory/terms.ts"
@@ -49,33 +50,47 @@ export const makeIndex = (database: Database): Index => {
     ])
   const isNarrow = ({ before, intent, kinds }: ChunkFilter): boolean => (before ?? intent ?? kinds) !== undefined
 
+  /** A long query takes a while in a large store, so the thread's other work gets a turn after each term. */
+  const perTerm = <A>(
+    terms: ReadonlyArray<string>,
+    read: (term: string) => Effect.Effect<A, SqlError>
+  ): Effect.Effect<ReadonlyArray<A>, SqlError> =>
+    Effect.forEach(terms, (term) => Effect.tap(read(term), Effect.yieldNow))
+
   /** Leaves out common terms. Where even the rarest is common, only the newest chunks that hold any are ranked. */
   const affordable = Effect.fnUntraced(function* (terms: ReadonlyArray<string>) {
-    const counted = yield* Effect.forEach(terms, (term) =>
-      sql<{ count: number; oldest: number | null }>`SELECT count(*) AS count, min(rowid) AS oldest
-        FROM (SELECT rowid FROM words WHERE words MATCH ${term} ORDER BY rowid DESC LIMIT ${POSTINGS})`.pipe(
-        Effect.map(([row]) => ({ term, count: row?.count ?? 0, oldest: row?.oldest ?? 0 }))
+    const counted = yield* perTerm(terms, (term) =>
+      sql<{
+        count: number
+      }>`SELECT count(*) AS count FROM (SELECT 1 FROM words WHERE words MATCH ${term} LIMIT ${POSTINGS})`.pipe(
+        Effect.map(([row]) => ({ term, count: row?.count ?? 0 }))
       )
     )
-    const absent = counted.filter(({ count }) => count === 0)
-    const present = counted
-      .filter(({ count }) => count > 0)
-      .toSorted((a, b) => a.count - b.count || a.oldest - b.oldest)
+    const absent = counted.filter(({ count }) => count === 0).map(({ term }) => term)
+    const present = counted.filter(({ count }) => count > 0).toSorted((a, b) => a.count - b.count)
     let spent = 0
     const rare = present.filter(({ count }) => count < POSTINGS && (spent += count) <= 2 * POSTINGS)
-    const chosen = rare.length > 0 ? rare : present.slice(0, 2)
-    return {
-      terms: [...chosen, ...absent].map(({ term }) => term),
-      from: rare.length > 0 ? 0 : (chosen[0]?.oldest ?? 0)
-    }
+    if (rare.length > 0) return { terms: [...rare.map(({ term }) => term), ...absent], from: 0 }
+
+    const reaches = yield* perTerm(
+      present.map(({ term }) => term),
+      (term) =>
+        sql<{
+          rowid: number
+        }>`SELECT rowid FROM words WHERE words MATCH ${term} ORDER BY rowid DESC LIMIT 1 OFFSET ${POSTINGS - 1}`.pipe(
+          Effect.map(([row]) => ({ term, oldest: row?.rowid ?? 0 }))
+        )
+    )
+    const chosen = reaches.toSorted((a, b) => a.oldest - b.oldest).slice(0, 2)
+    return { terms: [...chosen.map(({ term }) => term), ...absent], from: chosen[0]?.oldest ?? 0 }
   })
 
   /** For each term, the BM25 score of each chunk that holds it. */
-  const postingsOf = Effect.fnUntraced(function* ({ filter, terms: all }: Query, isLarge: boolean) {
-    const { from, terms } = isLarge ? yield* affordable(all) : { terms: all, from: 0 }
-    return yield* Effect.forEach(terms, (term) =>
+  const postingsOf = Effect.fnUntraced(function* (all: ReadonlyArray<string>, narrow: boolean) {
+    const { from, terms } = (yield* size) > SMALL_STORE ? yield* affordable(all) : { terms: all, from: 0 }
+    return yield* perTerm(terms, (term) =>
       sql`SELECT rowid, -bm25(words, 1, ${DATE_WEIGHT}) FROM words
-        WHERE words MATCH ${term} AND rowid >= ${BigInt(isNarrow(filter) ? 0 : from)}`.values.pipe(
+        WHERE words MATCH ${term} AND rowid >= ${BigInt(narrow ? 0 : from)}`.values.pipe(
         Effect.map((rows): Postings => new Map(rows.map(([seq, score]) => [Number(seq), Number(score)])))
       )
     )
@@ -109,11 +124,10 @@ export const makeIndex = (database: Database): Index => {
   const signsFor = (filter: ChunkFilter): Fragment =>
     isNarrow(filter) ? sql`rowid IN (SELECT seq FROM chunks WHERE ${passes(filter)})` : sql.literal("1")
 
-  const candidates = Effect.fnUntraced(function* (query: Query) {
+  const gather = Effect.fnUntraced(function* (query: Query, postings: ReadonlyArray<Postings>) {
     const { filter, vector } = query
     const chunks = yield* size
     const isLarge = chunks > SMALL_STORE
-    const postings = yield* postingsOf(query, isLarge)
     const words = yield* byWords(postings, filter)
     const near = vector ? yield* byVector(vector, filter, BY_VECTOR, isLarge ? signsFor(filter) : undefined) : []
     const first = (count: number): Fragment =>
@@ -153,7 +167,13 @@ export const makeIndex = (database: Database): Index => {
   }, atomically)
 
   return {
-    candidates,
+    candidates: (query) =>
+      Effect.flatMap(explained(postingsOf(query.terms, isNarrow(query.filter))), (postings) => gather(query, postings)),
+    lookUp: (terms) =>
+      Effect.map(
+        explained(postingsOf(terms, true)),
+        (postings) => (kinds) => gather({ terms, filter: { kinds } }, postings)
+      ),
     hasVectors: (model) =>
       explained(Effect.map(sql<{ model: string }>`SELECT model FROM vectors LIMIT 1`, ([row]) => row?.model === model)),
     nearest: (seq, vector, limit) => {

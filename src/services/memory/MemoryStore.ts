@@ -96,6 +96,8 @@ export interface Index {
   setVector(chunk: StoredChunk, model: string, vector: Float32Array): Io<boolean>
   /** The best by words and by vector, with their neighbours in conversation, each scored both ways. */
   candidates(query: Query): Io<ReadonlyArray<Candidate>>
+  /** Reads the index for these words once, and gives their candidates among any kinds. */
+  lookUp(terms: ReadonlyArray<string>): Io<(kinds: ReadonlyArray<Kind>) => Io<ReadonlyArray<Candidate>>>
   /** Among the several thousand that were stored before and after the chunk at `seq`, so that the time has a bound. */
   nearest(
     seq: number,
