@@ -1,5 +1,6 @@
 /** What an external handler is sent, and what its answer means for its own step. */
 import { Option, Result, Schema } from "effect"
+import { redactedJson } from "../capture/redact.ts"
 import { LIMITS } from "../limits.ts"
 import { type Hint, readHint } from "../review/hint.ts"
 import { readVerdict } from "../review/readVerdict.ts"
@@ -116,7 +117,7 @@ export const withEvent = (
       })
     default:
       return isEventType(type) && !ENGINE_FAMILIES.has(familyOf(type))
-        ? say({ type: "handler.emitted", payload: { persona: step.id, type, content: JSON.stringify(payload) } })
+        ? say({ type: "handler.emitted", payload: { persona: step.id, type, content: redactedJson(payload) } })
         : refuse("only Rick may record. Use a type of your own, such as scan.finished.")
   }
 }
