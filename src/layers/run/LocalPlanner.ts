@@ -66,16 +66,19 @@ const make = Effect.gen(function* () {
     return plan
   })
 
-  const plan = Effect.fnUntraced(function* (
-    request: StartRequest
-  ): Effect.fn.Return<Plan, Refused | SandboxUnavailable> {
-    const { draft, loaded, project } = yield* refusing(draftPlan(request))
-    const prepared = yield* prepare(draft, project, loaded)
+  const preflight = Effect.fnUntraced(function* (prepared: Plan): Effect.fn.Return<Plan, Refused> {
     for (const step of prepared.workflow.steps) {
       const check = handlers.get(step.uses)?.preflight
       if (check) yield* refusing(check(prepared, step))
     }
     return prepared
+  })
+
+  const plan = Effect.fnUntraced(function* (
+    request: StartRequest
+  ): Effect.fn.Return<Plan, Refused | SandboxUnavailable> {
+    const { draft, loaded, project } = yield* refusing(draftPlan(request))
+    return yield* preflight(yield* prepare(draft, project, loaded))
   })
 
   // A run outlives the linked worktree that it was started from, and then keeps the settings that it has.
@@ -121,7 +124,7 @@ const make = Effect.gen(function* () {
       branch: published?.branch,
       seen: published?.commit
     }
-    return yield* again({
+    const prepared = yield* again({
       ...earlier,
       destination,
       prompt,
@@ -132,6 +135,7 @@ const make = Effect.gen(function* () {
       workflow: { ...workflow, steps: withPublisher(workflow.steps, destination !== undefined) },
       notes: keepsGraph && !hadGate ? [NO_GATE] : []
     })
+    return yield* preflight(prepared)
   })
 
   const pullRequest = Effect.fnUntraced(function* ({ plan: { destination, repo, subject, base_ref }, published }: Run) {

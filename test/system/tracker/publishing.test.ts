@@ -255,6 +255,14 @@ it.each([true, false])("links a pull request that is opened later on its ticket,
   expect(steps.at(-1).summary.includes(`Not linked on ${ticket}`)).toBe(!may)
 })
 
+it("refuses a follow-up that could not report to its ticket", async () => {
+  const jira = await fakeJira()
+  const { control, run } = await setUp({ jira })
+  const { workflow_id: id } = await run({ ticket: jira.add({ summary: "Totals" }) })
+  jira.deny("ADD_COMMENTS")
+  await expect(control(id, { type: "guide", content: "And the tax", resume: true })).rejects.toThrow(/comment/i)
+})
+
 it("does not call a fix published that stayed local", async () => {
   const { control, failingPull, run } = await setUp({ config: { publish: "none" } })
   const { workflow_id: id } = await run(failingPull())
