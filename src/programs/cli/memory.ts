@@ -185,7 +185,9 @@ const importCommand = Command.make(
 )
 
 const exportCommand = Command.make("export", {}, () =>
-  inProject((memory, project) => Stream.runForEach(whileRead(memory.export({ project })), Console.log))
+  inProject((memory, project) =>
+    Stream.runForEachArray(whileRead(memory.export({ project })), (lines) => Console.log(lines.join("\n")))
+  )
 ).pipe(Command.withDescription("Print the whole memory as JSON Lines"))
 
 const forget = Command.make(

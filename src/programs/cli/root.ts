@@ -37,9 +37,19 @@ const readerHasGone = Effect.callback<void>((resume) => {
   return Effect.sync(() => void process.stdout.off("error", done))
 })
 
-/** Ends early when nobody reads stdout any more, as after `| head`. */
+const readerHasCaughtUp = Effect.callback<void>((resume) => {
+  const done = (): void => resume(Effect.void)
+  if (!process.stdout.writableNeedDrain) return done()
+  process.stdout.once("drain", done)
+  return Effect.sync(() => void process.stdout.off("drain", done))
+})
+
+/** Keeps pace with whoever reads stdout, so that no output piles up, and ends early when they have gone, as after `| head`. */
 export const whileRead = <A, E, R>(stream: Stream.Stream<A, E, R>): Stream.Stream<A, E, R> =>
-  Stream.interruptWhen(stream, readerHasGone)
+  Stream.interruptWhen(
+    Stream.mapArrayEffect(stream, (some) => Effect.as(readerHasCaughtUp, some)),
+    readerHasGone
+  )
 
 export const callerIn = (project?: string): Effect.Effect<Caller, never, Environment> =>
   Effect.map(Environment, ({ cwd, variables }) => ({
