@@ -10,8 +10,8 @@ const LEFT_OUT = ["memory", "hook", "service uninstall"]
 
 /** Every command under `path` that has no subcommands, as `--help` lists them. */
 export const commandsOf = async (user: User, path: ReadonlyArray<string> = []): Promise<ReadonlyArray<string>> => {
-  const [, list = ""] = (await user.rick([...path, "--help"])).split(/^SUBCOMMANDS$/m)
-  const names = (list.match(/(?<=^ {2})[a-z][\w-]*/gm) ?? []).filter(
+  const [, list = ""] = (await user.rick([...path, "--help"])).split(/^GLOBAL FLAGS$/m)
+  const names = (list.match(/(?<=^ {2})[a-z][\w-]*(?= {2})/gm) ?? []).filter(
     (name) => !LEFT_OUT.includes([...path, name].join(" "))
   )
   if (names.length === 0) return [path.join(" ")]
@@ -69,6 +69,7 @@ export const commands: Cases = {
       await client.close()
     },
   completions: (site) => rick(site, "completions", "bash"),
+  help: (site) => rick(site, "help", "run"),
   // It exits with 1 if the machine lacks something, which is an answer too.
   doctor: (site) => () => rick(site, "doctor", "--json")().catch(({ stdout }) => assert.ok(JSON.parse(stdout).checks)),
   "service install: printed": (site) => rick(site, "service", "install", "--print"),

@@ -53,7 +53,10 @@ export const liveOperations = Effect.fnUntraced(function* (
   const readerFor = Effect.fnUntraced(function* ({ run, ...filter }: EventFilter) {
     const id = run === undefined ? undefined : (yield* status(run)).workflow_id
     return (cursor: number, until: number) =>
-      Effect.andThen(Effect.yieldNow, store.events(id, { ...filter, cursor, until, limit: until - cursor }))
+      Effect.andThen(
+        Effect.yieldNow,
+        store.events(id, { ...filter, cursor, until, limit: Math.max(STRETCH, until - cursor) })
+      )
   })
 
   const feed = Effect.fnUntraced(function* (filter: EventFilter, from: number | undefined) {
