@@ -25,6 +25,7 @@ const matching = Effect.fnUntraced(function* (
   limit: number
 ): Effect.fn.Return<ReadonlyArray<Match>, StoreFailed, MemoryStore> {
   const store = yield* MemoryStore
+  yield* Effect.yieldNow
   const ranked = rank(candidates, 1).slice(0, limit)
   const scores = new Map(ranked.map(({ score, seq }) => [seq, score]))
   return (yield* store.chunks.get([...scores.keys()])).map((chunk) => ({ chunk, score: scores.get(chunk.seq) ?? 0 }))
@@ -39,12 +40,15 @@ export const briefStep = Effect.fnUntraced(function* (
   const byTask = yield* index.lookUp(queryTerms(task))
   const byFiles = yield* index.lookUp(queryTerms(files.join(" ")))
   const matches = yield* matching(yield* byTask(["lesson", "run", "commit"]), 150)
+  // This runs in the server's thread, whose other work gets a turn between the long parts.
+  yield* Effect.yieldNow
   const lessons = distinct([
     ...(yield* chunks.top("lesson", "at", LATEST_LESSONS)),
     // Those that are pinned weigh most.
     ...(yield* chunks.top("lesson", "weight", SHORTLIST)),
     ...matches.map(({ chunk }) => chunk)
   ]).filter(isLesson)
+  yield* Effect.yieldNow
   const shortlist = yield* Effect.mapError(
     withStanding(repo, base, rankLessons(request, lessons, matches).slice(0, SHORTLIST)),
     ({ message }) => new StoreFailed({ message })
