@@ -22,6 +22,13 @@ interface Loaded {
   readonly workflow: Result.Result<Workflow, Refused>
 }
 
+/** Reading a file costs far less than parsing it, and one that never spells `id` cannot define it. */
+const mayDefine = (file: string, id: string): Effect.Effect<boolean> =>
+  Effect.match(readUserFile(file), {
+    onSuccess: (text) => `${basename(file)}\n${text}`.toLowerCase().includes(id.toLowerCase()),
+    onFailure: () => true
+  })
+
 const make = Effect.fnUntraced(function* (given: ReadonlyArray<WorkflowFile>) {
   const handlers = yield* Handlers
   const externals = yield* ExternalHandlers
@@ -77,9 +84,10 @@ const make = Effect.fnUntraced(function* (given: ReadonlyArray<WorkflowFile>) {
     return { id: /^id:\s*["']?([\w-]+)/m.exec(text ?? "")?.[1] ?? basename(file, extname(file)), file, workflow }
   })
 
-  const loadDirectory = Effect.fnUntraced(function* (directory: string, project: string | undefined) {
-    const names = yield* listUserFiles(directory, /\.ya?ml$/i)
-    const loaded = yield* Effect.forEach(names, (name) => load(join(directory, name), project))
+  const loadDirectory = Effect.fnUntraced(function* (directory: string, project: string | undefined, id?: string) {
+    const files = (yield* listUserFiles(directory, /\.ya?ml$/i)).map((name) => join(directory, name))
+    const wanted = id === undefined ? files : yield* Effect.filter(files, (file) => mayDefine(file, id))
+    const loaded = yield* Effect.forEach(wanted, (file) => load(file, project))
     return loaded.map((each): Loaded => {
       const twin = loaded.find((other) => other !== each && other.id === each.id)
       const message = `${each.file} and ${twin?.file} both define "${each.id}". Change one \`id\`.`
@@ -96,10 +104,17 @@ const make = Effect.fnUntraced(function* (given: ReadonlyArray<WorkflowFile>) {
     )
   }))
 
+  const workflowDirectories = (project: string | undefined): ReadonlyArray<string> => [...directories(project, "workflows"), registered]
+
+  const loadOne = Effect.fnUntraced(function* (id: string, project: string | undefined) {
+    let found = inMemory.find((each) => each.id === id)
+    for (const directory of workflowDirectories(project))
+      found ??= (yield* loadDirectory(directory, project, id)).find((each) => each.id === id)
+    return found
+  })
+
   const loadAll = Effect.fnUntraced(function* (project: string | undefined) {
-    const onDisk = yield* Effect.forEach([...directories(project, "workflows"), registered], (directory) =>
-      loadDirectory(directory, project)
-    )
+    const onDisk = yield* Effect.forEach(workflowDirectories(project), (directory) => loadDirectory(directory, project))
     return [...inMemory, ...onDisk.flat()].filter(
       (each, index, all) => all.findIndex(({ id }) => id === each.id) === index
     )
@@ -114,8 +129,8 @@ const make = Effect.fnUntraced(function* (given: ReadonlyArray<WorkflowFile>) {
   const register = Effect.fnUntraced(function* (definition: WorkflowFile) {
     const { id } = definition
     const file = join(registered, `${id}.yaml`)
-    const taken = (yield* loadAll(undefined)).some((each) => each.id === id && each.file !== file)
-    if (taken || id === JOB_DAG || id === WORKSPACE_DAG)
+    const earlier = yield* loadOne(id, undefined)
+    if ((earlier && earlier.file !== file) || id === JOB_DAG || id === WORKSPACE_DAG)
       return yield* new Refused({ message: `"${id}" is a built-in workflow, or one in a file. Choose another id.` })
     const text = `${JSON.stringify(definition, null, 2)}\n`
     if (Buffer.byteLength(text) > LIMITS.userFile.most)
@@ -137,9 +152,9 @@ const make = Effect.fnUntraced(function* (given: ReadonlyArray<WorkflowFile>) {
     list: (project) =>
       Effect.map(loadAll(project), (all) => all.map(toEntry).toSorted((a, b) => a.id.localeCompare(b.id))),
     workflow: Effect.fnUntraced(function* (id, project) {
-      const all = inMemory.some((each) => each.id === id) ? inMemory : yield* loadAll(project)
-      const found = all.find((each) => each.id === id)
+      const found = yield* loadOne(id, project)
       if (found) return yield* Effect.fromResult(found.workflow)
+      const all = yield* loadAll(project)
       const broken = all.flatMap((each) => toEntry(each).error ?? [])
       const hint = suggest(
         id,
