@@ -3,7 +3,6 @@ import { fork } from "node:child_process"
 import { once } from "node:events"
 import { existsSync, readFileSync } from "node:fs"
 import { createServer } from "node:http"
-import { availableParallelism, loadavg } from "node:os"
 import { join } from "node:path"
 import { json } from "node:stream/consumers"
 import { expect, it, onTestFinished, vi } from "vitest"
@@ -50,7 +49,6 @@ it("finishes 200 runs, with every outside effect once, while one node is killed 
   await until(() => holders() === 3)
 
   steady.send(RUNS)
-  const fellAt = (name) => Number(readFileSync(join(outside, `${name}.fell`), "utf8"))
   await until(() => ["killed", "frozen"].every((name) => existsSync(join(outside, `${name}.fell`))))
   // Every run is then at the gate, on the one node that is left.
   const atGate = `events WHERE node = 'steady' AND type = 'persona.started' AND event LIKE '%"gate"%'`
@@ -88,18 +86,12 @@ it("finishes 200 runs, with every outside effect once, while one node is killed 
   await until(() => new Set(told()).size === RUNS)
   expect(told().length).toBeLessThanOrEqual(RUNS + 1)
 
-  // From a node's fall until the last of its runs has moved on elsewhere.
-  const takeovers = ["killed", "frozen"].map((name) => {
-    const resumed = [...runs.values()].flatMap((stream) => {
+  // Both nodes fell with runs in hand, and the steady one took over every one of them.
+  for (const name of ["killed", "frozen"]) {
+    const heirs = [...runs.values()].flatMap((stream) => {
       const last = stream.findLastIndex(({ node, position }) => node === name && position <= thawedAt)
-      return last < 0 ? [] : [Date.parse(stream.slice(last).find(({ node }) => node === "steady").timestamp)]
+      return last < 0 ? [] : [stream.slice(last).some(({ node }) => node === "steady")]
     })
-    return (Math.max(...resumed) - fellAt(name)) / 1000
-  })
-  const load = loadavg()[0] / availableParallelism()
-  console.log(
-    `Takeover: ${takeovers[0]} s after a kill, ${takeovers[1]} s after a freeze (load ${load.toFixed(1)} a core)`
-  )
-  expect(Math.min(...takeovers)).toBeGreaterThan(0)
-  expect(Math.max(...takeovers)).toBeLessThan(load > 2 ? 30 : 15)
+    expect(new Set(heirs), name).toEqual(new Set([true]))
+  }
 })

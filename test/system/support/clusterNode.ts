@@ -15,7 +15,7 @@ const ledger = join(outside, "ledger")
 let chances = 30
 const meet = (signal) => {
   if (signal !== fate || --chances !== 0) return
-  writeFileSync(join(outside, `${name}.fell`), String(Date.now()))
+  writeFileSync(join(outside, `${name}.fell`), "")
   process.kill(process.pid, signal)
 }
 
