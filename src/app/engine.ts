@@ -28,7 +28,7 @@ import * as GitWorkspaces from "../layers/workspace/GitWorkspaces.ts"
 import { cleanUpAfterCommit, type CleanUpServices } from "../programs/background/cleanUp.ts"
 import { keepAwake } from "../programs/background/keepAwake.ts"
 import { learning } from "../programs/background/learn.ts"
-import { notify } from "../programs/background/notify.ts"
+import { notifying } from "../programs/background/notify.ts"
 import { sentinel } from "../programs/background/sentinel.ts"
 import type { GrpcServices } from "../programs/grpc/session.ts"
 import * as Operations from "../programs/operations/runs.ts"
@@ -120,7 +120,7 @@ export const engine = <R = never, E = never>(
           Effect.map(Effect.serviceOption(MemoryApi), (memory) =>
             DurableSubscribers.layer<SubscriberServices>([
               ...Option.toArray(memory).map(learning),
-              ...(options.unattended ? [notify, cleanUpAfterCommit] : [])
+              ...(options.unattended ? [notifying(), cleanUpAfterCommit] : [])
             ])
           )
         ),

@@ -2,7 +2,7 @@
 import { Effect } from "effect"
 import { join } from "node:path"
 import { Refused, type StoreFailed } from "../../domain/errors.ts"
-import { isOver, type Run } from "../../domain/run/run.ts"
+import { canRetry, isOver, type Run } from "../../domain/run/run.ts"
 import { Dispatcher } from "../../services/run/Dispatcher.ts"
 import { EventStore } from "../../services/run/EventStore.ts"
 import { Placement } from "../../services/run/Placement.ts"
@@ -32,7 +32,9 @@ const isInUse = Effect.fnUntraced(function* (id: string, workspace: string) {
   const workflows = yield* Workflows
   const dispatcher = yield* Dispatcher
   const run = yield* workflows.get(id)
-  if (!isOver(run) || run.steps.some((step) => dispatcher.activity(id, step.id))) return true
+  // The steps of a run that failed or was cancelled take a moment to stop. A completed run's have all ended.
+  const isStopping = canRetry(run) && run.steps.some((step) => dispatcher.activity(id, step.id))
+  if (!isOver(run) || isStopping) return true
   const others = yield* Effect.forEach(yield* (yield* EventStore).liveRuns, workflows.get)
   return others.some(({ plan }) =>
     [plan.job?.work_dir, plan.repo?.path].some((path) => `${path}/`.startsWith(`${workspace}/`))
@@ -115,11 +117,8 @@ export const cleanUpAfterCommit: Subscriber<CleanUpServices> = {
   types: ["workflow.completed"],
   handle: Effect.fnUntraced(function* ({ correlation_id: id }) {
     const run = yield* (yield* Workflows).get(id)
-    const dispatcher = yield* Dispatcher
     // Any other run without a commit, such as a job, has its workspace as its result.
     if (run.workspace === undefined || (run.commit === undefined && run.plan.subject === undefined)) return
-    // The dispatcher lets go of the last step just after it has stored the run's end.
-    while (run.steps.some((step) => dispatcher.activity(id, step.id))) yield* Effect.sleep("10 millis")
     const kept = yield* cleanUp(id)
     if (kept !== undefined) yield* Effect.logInfo(`The workspace of run ${id} is kept. ${kept}`)
   })

@@ -37,9 +37,6 @@ const post = (url: string, body: string): Effect.Effect<void, { readonly message
     Effect.provide(FetchHttpClient.layer)
   )
 
-/** Who has heard of an event that another target failed on, so that a retry does not tell them again. */
-const told = new Map<string, ReadonlyArray<string>>()
-
 /** Whoever asked for a pause knows of it, and a wait is news only if it is long and no fallback ends it. */
 const isNews = (event: RunEvent, run: Run): boolean => {
   if (event.type === "workflow.paused") return event.payload.kind !== "operator"
@@ -48,55 +45,60 @@ const isNews = (event: RunEvent, run: Run): boolean => {
   return isActive(run) && !ready(run, later).some(({ id }) => id === event.payload.persona)
 }
 
-export const notify: Subscriber<EventStore | Settings | Processes | Environment> = {
-  name: "notify",
-  anywhere: true,
-  types: [
-    "workflow.completed",
-    "workflow.failed",
-    "workflow.cancelled",
-    "workflow.paused",
-    "workflow.stalled",
-    "persona.waiting"
-  ],
-  handle: Effect.fnUntraced(function* (event) {
-    const settings = yield* Settings
-    const processes = yield* Processes
-    const { home, variables } = yield* Environment
-    // As it was at the event, which may be long ago.
-    const run = replay((yield* (yield* EventStore).stream(event.correlation_id)).slice(0, event.version))
-    if (run === undefined || !isNews(event, run)) return
-    const status = statusOf(run)
-    const text = sentence(status, event)
-    const body = JSON.stringify({ text, event: event.type, event_id: event.id, ...status })
-
-    const runCommand = Effect.fnUntraced(function* (command: string) {
-      // The run's words reach the command as variables and on stdin, never as part of its text.
-      const env = {
-        ...variables,
-        PATH: run.plan.settings.path,
-        RICK_RUN_ID: run.id,
-        RICK_STATUS: status.status,
-        RICK_MESSAGE: text
-      }
-      const program = { command: "/bin/sh", args: ["-c", command], cwd: home, env, stdin: `${body}\n` }
-      const { code, stderr } = yield* Effect.timeoutOrElse(processes.run(program), {
-        duration: PATIENCE,
-        orElse: () => Effect.succeed({ code: 124, stderr: `no end after ${PATIENCE}` })
-      })
-      if (code !== 0) return yield* Effect.fail({ message: `The notify command exited with ${code}: ${stderr}` })
-    })
-    // One that fails does not keep the others from hearing.
-    const heard = told.get(event.id) ?? []
-    const targets = (yield* settings.notify(run.plan.repo?.path)).filter((target) => !heard.includes(target))
-    const results = yield* Effect.forEach(
-      targets,
-      (target) => Effect.result(/^https?:\/\//i.test(target) ? post(target, body) : runCommand(target)),
-      { concurrency: "unbounded" }
-    )
-    const failed = results.find(Result.isFailure)
-    if (failed === undefined) return void told.delete(event.id)
-    told.set(event.id, [...heard, ...targets.filter((_, index) => results[index]?._tag === "Success")])
-    return yield* Effect.fail(failed.failure)
+/** The run's words reach the command as variables and on stdin, never as part of its text. */
+const runCommand = Effect.fnUntraced(function* (command: string, run: Run, text: string, body: string) {
+  const processes = yield* Processes
+  const { home, variables } = yield* Environment
+  const env = {
+    ...variables,
+    PATH: run.plan.settings.path,
+    RICK_RUN_ID: run.id,
+    RICK_STATUS: statusOf(run).status,
+    RICK_MESSAGE: text
+  }
+  const program = { command: "/bin/sh", args: ["-c", command], cwd: home, env, stdin: `${body}\n` }
+  const { code, stderr } = yield* Effect.timeoutOrElse(processes.run(program), {
+    duration: PATIENCE,
+    orElse: () => Effect.succeed({ code: 124, stderr: `no end after ${PATIENCE}` })
   })
+  if (code !== 0) return yield* Effect.fail({ message: `The notify command exited with ${code}: ${stderr}` })
+})
+
+/** Tells every target that is not in `told`, and adds those that heard. One that fails does not hold up the others. */
+const tellOthers = Effect.fnUntraced(function* (event: RunEvent, told: Set<string>) {
+  // As it was at the event, which may be long ago.
+  const run = replay((yield* (yield* EventStore).stream(event.correlation_id)).slice(0, event.version))
+  if (run === undefined || !isNews(event, run)) return
+  const status = statusOf(run)
+  const text = sentence(status, event)
+  const body = JSON.stringify({ text, event: event.type, event_id: event.id, ...status })
+  const tell = Effect.fnUntraced(function* (target: string) {
+    yield* /^https?:\/\//i.test(target) ? post(target, body) : runCommand(target, run, text, body)
+    told.add(target)
+  }, Effect.result)
+  const targets = (yield* (yield* Settings).notify(run.plan.repo?.path)).filter((target) => !told.has(target))
+  yield* Effect.fromResult(Result.all(yield* Effect.forEach(targets, tell, { concurrency: "unbounded" })))
+})
+
+export const notifying = (): Subscriber<EventStore | Settings | Processes | Environment> => {
+  /** Who has heard of each event that some target still has not, so that a retry does not tell them again. */
+  const toldOf = new Map<string, Set<string>>()
+  return {
+    name: "notify",
+    anywhere: true,
+    types: [
+      "workflow.completed",
+      "workflow.failed",
+      "workflow.cancelled",
+      "workflow.paused",
+      "workflow.stalled",
+      "persona.waiting"
+    ],
+    handle: Effect.fnUntraced(function* (event) {
+      const told = toldOf.get(event.id) ?? new Set()
+      toldOf.set(event.id, told)
+      yield* tellOthers(event, told)
+      toldOf.delete(event.id)
+    })
+  }
 }
