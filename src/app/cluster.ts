@@ -9,11 +9,13 @@ import { shortId } from "../domain/text.ts"
 import * as RunEntities from "../layers/cluster/RunEntities.ts"
 import * as Runner from "../layers/cluster/runner.ts"
 import * as SharedEventBus from "../layers/cluster/SharedEventBus.ts"
+import { sharedRunCache } from "../layers/cluster/sharedRunCache.ts"
 import * as SharedStore from "../layers/cluster/SharedStore.ts"
+import * as StoredWorkflows from "../layers/run/StoredWorkflows.ts"
 import * as Postgres from "../layers/store/postgres.ts"
 import { checkOrigin, checkToken } from "../programs/http/guard.ts"
 import { Environment } from "../services/system/Environment.ts"
-import type { SharedLayers } from "./engine.ts"
+import type { Hosting } from "./hosting.ts"
 
 /** It stays with the home, as do the workspaces and the memory that it stands for. */
 const nodeName = Effect.fnUntraced(
@@ -34,7 +36,7 @@ export const joinCluster = Effect.fnUntraced(function* (
   url: string,
   address: Address = { host: DEFAULT_ADDRESS.host, port: 0 }
 ): Effect.fn.Return<
-  { readonly db: string; readonly shared: SharedLayers },
+  { readonly db: string; readonly hosting: Hosting },
   Refused | StoreFailed | ServerUnavailable,
   Environment | FileSystem.FileSystem | Scope.Scope
 > {
@@ -48,6 +50,7 @@ export const joinCluster = Effect.fnUntraced(function* (
     Layer.provideMerge(
       Runner.layer({
         address,
+        node,
         refusal: (headers, secret) =>
           (checkOrigin(headers, [address.host.toLowerCase()]) ?? checkToken(headers, secret))?.status
       }),
@@ -58,9 +61,9 @@ export const joinCluster = Effect.fnUntraced(function* (
   return {
     // It marks this node's child processes, so it must not be the URL.
     db: file,
-    shared: {
+    hosting: {
       store: inCluster(Layer.provideMerge(SharedEventBus.layer, SharedStore.layer(node))),
-      runs: inCluster(RunEntities.layer(node))
+      runs: inCluster(Layer.provide(RunEntities.layer(node), StoredWorkflows.layer(sharedRunCache)))
     }
   }
 })

@@ -1,6 +1,6 @@
 /** The engine in one process: what the server, the demo and the tests all run. */
 import * as NodeServices from "@effect/platform-node/NodeServices"
-import { Effect, type FileSystem, Layer, Option } from "effect"
+import { Effect, Layer, Option } from "effect"
 import { randomUUID } from "node:crypto"
 import type { StoreFailed } from "../domain/errors.ts"
 import type { SettingsFile } from "../domain/settings/settings.ts"
@@ -9,12 +9,9 @@ import * as CliBackends from "../layers/agent/CliBackends.ts"
 import * as BubblewrapConfinement from "../layers/confinement/BubblewrapConfinement.ts"
 import * as ConnectedHandlers from "../layers/run/ConnectedHandlers.ts"
 import * as DurableSubscribers from "../layers/run/DurableSubscribers.ts"
-import * as FiberDispatcher from "../layers/run/FiberDispatcher.ts"
 import * as FileCatalog from "../layers/run/FileCatalog.ts"
 import * as HandlerRegistry from "../layers/run/HandlerRegistry.ts"
-import * as LocalEventBus from "../layers/run/LocalEventBus.ts"
 import * as LocalPlanner from "../layers/run/LocalPlanner.ts"
-import * as StoredWorkflows from "../layers/run/StoredWorkflows.ts"
 import * as LocalSandbox from "../layers/sandbox/LocalSandbox.ts"
 import * as SqliteEventStore from "../layers/store/SqliteEventStore.ts"
 import * as FileSettings from "../layers/system/FileSettings.ts"
@@ -37,7 +34,6 @@ import type { StepServices } from "../programs/steps/services.ts"
 import type { Backends } from "../services/agent/Backends.ts"
 import { MemoryApi } from "../services/memory/MemoryApi.ts"
 import type { Dispatcher } from "../services/run/Dispatcher.ts"
-import type { EventBus } from "../services/run/EventBus.ts"
 import type { EventStore } from "../services/run/EventStore.ts"
 import type { Handler } from "../services/run/Handlers.ts"
 import type { Workflows } from "../services/run/Workflows.ts"
@@ -48,19 +44,7 @@ import type { Settings } from "../services/system/Settings.ts"
 import type { GitHub } from "../services/tracker/GitHub.ts"
 import type { Jira } from "../services/tracker/Jira.ts"
 import type { Git } from "../services/workspace/Git.ts"
-import type { Workspaces } from "../services/workspace/Workspaces.ts"
-
-type DispatcherServices = Layer.Services<typeof FiberDispatcher.layer>
-
-/** What takes the place of the store, the bus and the dispatcher on a node. */
-export interface SharedLayers {
-  readonly store: Layer.Layer<EventStore | EventBus, StoreFailed, Git | Environment | FileSystem.FileSystem>
-  readonly runs: Layer.Layer<
-    Dispatcher | Workflows,
-    StoreFailed,
-    DispatcherServices | Workspaces | Environment | FileSystem.FileSystem
-  >
-}
+import { type Hosting, onOneMachine } from "./hosting.ts"
 
 export interface EngineOptions<R, E> {
   /** An absolute path, or `:memory:`. */
@@ -71,10 +55,8 @@ export interface EngineOptions<R, E> {
   readonly unattended?: boolean
   readonly settings?: SettingsFile
   readonly backends?: Layer.Layer<Backends, E, NoInfer<R> | Layer.Services<typeof CliBackends.layer>>
-  readonly eventStore?: Layer.Layer<EventStore, E, NoInfer<R> | FileSystem.FileSystem>
-  readonly dispatcher?: Layer.Layer<Dispatcher, E, NoInfer<R> | DispatcherServices>
-  /** Makes the engine one node of several. */
-  readonly shared?: SharedLayers
+  /** By default, SQLite in `db` and a dispatcher in this process. */
+  readonly hosting?: Hosting<NoInfer<R>, E>
 }
 
 type SubscriberServices = CleanUpServices | Settings | Processes | Environment
@@ -107,12 +89,7 @@ export const engine = <R = never, E = never>(
     Layer.provideMerge(GitCli.layer),
     Layer.provideMerge(system)
   )
-  const dispatcher: Layer.Layer<Dispatcher, E | StoreFailed, R | Layer.Services<SharedLayers["runs"]>> =
-    options.shared?.runs ?? options.dispatcher ?? FiberDispatcher.layer
-  const ownStore: Layer.Layer<EventStore, E | StoreFailed, R | FileSystem.FileSystem> =
-    options.eventStore ?? SqliteEventStore.layer(options.db)
-  const eventStore: Layer.Layer<EventStore | EventBus, E | StoreFailed, R | Layer.Services<SharedLayers["store"]>> =
-    options.shared?.store ?? Layer.merge(ownStore, LocalEventBus.layer)
+  const { runs, store }: Hosting<R, E> = options.hosting ?? onOneMachine<R, E>(SqliteEventStore.layer(options.db))
   return Operations.layer.pipe(
     Layer.provideMerge(
       Layer.merge(
@@ -127,12 +104,11 @@ export const engine = <R = never, E = never>(
         options.unattended ? watchers : Layer.empty
       )
     ),
-    Layer.provideMerge(dispatcher),
-    Layer.provideMerge(StoredWorkflows.layer),
+    Layer.provideMerge(runs),
     Layer.provideMerge(LocalPlanner.layer),
     Layer.provideMerge(FileCatalog.layer(options.workflows)),
     Layer.provideMerge(HandlerRegistry.layer<StepServices | R>([...builtInHandlers, ...(options.handlers ?? [])])),
-    Layer.provideMerge(eventStore),
+    Layer.provideMerge(store),
     Layer.provideMerge(stepServices)
   )
 }

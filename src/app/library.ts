@@ -23,6 +23,7 @@ import type { Workflows } from "../services/run/Workflows.ts"
 import type { Api } from "../services/system/Api.ts"
 import { Environment } from "../services/system/Environment.ts"
 import { engine } from "./engine.ts"
+import { onOneMachine } from "./hosting.ts"
 import { startMemory } from "./memory.ts"
 
 /** Every project's memory. Each operation names its `project`, a directory, and `init` comes first. */
@@ -151,6 +152,7 @@ export function layer<
 >
 export function layer({
   briefer = defaults.briefer,
+  dispatcher,
   embeddings,
   eventStore = defaults.eventStore,
   home,
@@ -168,7 +170,12 @@ export function layer({
   const { IN_MEMORY } = SqliteEventStore
   const db = options.db && options.db !== IN_MEMORY ? resolve(options.db) : options.db
   const runs = Effect.map(decode({ settings, workflows }), (given) =>
-    engine<unknown, unknown>({ ...options, ...given, db: db || IN_MEMORY, eventStore })
+    engine<unknown, unknown>({
+      ...options,
+      ...given,
+      db: db || IN_MEMORY,
+      hosting: onOneMachine<unknown, unknown>(eventStore, dispatcher)
+    })
   )
   return Layer.unwrap(runs).pipe(
     Layer.provideMerge(memoryWith<unknown, unknown>(embeddings, briefer)),

@@ -90,7 +90,7 @@ it("carries a run on with another node's clone after its developer's step, and a
   const next = (await other.rick(["wait", started.workflow_id, "--json"])).json()
   expect(git(other.repo, "rev-parse", `${next.branch}^`)).toBe(run.commit)
 
-  const [[address]] = query(url, "SELECT address FROM cluster_runners ORDER BY last_heartbeat DESC")
+  const [[address]] = query(url, "SELECT split_part(address, '@', 2) FROM cluster_runners ORDER BY last_heartbeat DESC")
   expect(address).toMatch(/^127\.0\.0\.1:/)
   for (const headers of [{}, { authorization: `Bearer ${other.token()}` }])
     expect((await fetch(`http://${address}/`, { method: "POST", headers, body: "" })).status).toBe(401)

@@ -47,6 +47,10 @@ it("finishes 200 runs, with every outside effect once, while one node is killed 
     count(`(SELECT FROM cluster_locks WHERE acquired_at > now() - interval '4 seconds'
       GROUP BY address HAVING count(*) BETWEEN 16 AND 40) AS holders`)
   await until(() => holders() === 3)
+  // Hosts that are given one address still hold leases of their own.
+  expect(
+    count("(SELECT DISTINCT split_part(address, '@', 1) FROM cluster_locks WHERE address LIKE '%@%') AS nodes")
+  ).toBe(3)
 
   steady.send(RUNS)
   await until(() => ["killed", "frozen"].every((name) => existsSync(join(outside, `${name}.fell`))))

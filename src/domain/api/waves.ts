@@ -14,7 +14,7 @@ const how = {
   dry_run: Schema.optional(Schema.Boolean)
 }
 
-export const TicketStart = Schema.Struct({ ...how, ticket: Schema.String, text: Schema.String })
+export const TicketStart = Schema.Struct({ ...how, ticket: Schema.String })
 export type TicketStart = typeof TicketStart.Type
 
 export const Launched = Schema.Struct({
@@ -38,6 +38,6 @@ export const WaveApi = RpcGroup.make(
     ),
     error
   }),
-  /** Starts a ticket's run, unless it has had one. `text` is the task, for a workflow that does not read tickets. */
+  /** Starts a ticket's run, unless it has had one. */
   Rpc.make("startTicket", { payload: TicketStart, success: Launched, error })
 )

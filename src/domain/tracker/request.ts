@@ -29,12 +29,16 @@ export const chooseDag = (request: StartRequest, hasJira: boolean): Result.Resul
   }
 }
 
-/** One spelling for each ticket, by which its runs are found. Anything else stays as it was typed. */
-export const ticketLabel = (typed: string): string => {
-  const reference = readReference(typed)
+const labelOf = (reference: Reference | undefined): string | undefined => {
   if (reference?.kind === "ticket") return reference.key
-  return reference?.kind === "github" ? shortForm(reference) : typed
+  return reference?.kind === "github" ? shortForm(reference) : undefined
 }
+
+/** One spelling for each ticket, by which its runs are found. Anything else stays as it was typed. */
+export const ticketLabel = (typed: string): string => labelOf(readReference(typed)) ?? typed
+
+/** The label of the first ticket or issue that it names. */
+export const ticketIn = (request: StartRequest): string | undefined => referencesIn(request).map(labelOf).find(Boolean)
 
 const nameOf = (subject: Subject): string => {
   if (subject.kind === "page") return "The page"

@@ -46,7 +46,6 @@ export type Board = typeof Board.Type
 export interface Item {
   readonly ticket: string
   readonly title: string
-  readonly body: string
   readonly done: boolean
   readonly isChild: boolean
   readonly blockedBy: ReadonlyArray<string>

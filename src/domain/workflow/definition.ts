@@ -71,3 +71,5 @@ export const Workflow = Schema.Struct({
   steps: Schema.Array(Step)
 })
 export type Workflow = typeof Workflow.Type
+
+export const makesCommit = ({ steps }: Workflow): boolean => steps.some(({ role }) => role === "commit")

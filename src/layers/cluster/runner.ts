@@ -7,6 +7,7 @@ import * as MessageStorage from "effect/cluster/MessageStorage"
 import * as RunnerAddress from "effect/cluster/RunnerAddress"
 import * as RunnerHealth from "effect/cluster/RunnerHealth"
 import * as RunnerServer from "effect/cluster/RunnerServer"
+import { RpcClientProtocol } from "effect/cluster/Runners"
 import type { Sharding } from "effect/cluster/Sharding"
 import * as ShardingConfig from "effect/cluster/ShardingConfig"
 import * as SqlRunnerStorage from "effect/cluster/SqlRunnerStorage"
@@ -35,11 +36,23 @@ const TIMING: Partial<ShardingConfig.ShardingConfig["Service"]> = {
 
 export interface RunnerOptions {
   readonly address: Address
+  readonly node: string
   /** The HTTP status for a request that is not another node's. */
   refusal(headers: Readonly<Record<string, string | undefined>>, secret: string): number | undefined
 }
 
-const make = Effect.fnUntraced(function* ({ address: { host, port }, refusal }: RunnerOptions) {
+/** A lease belongs to an address, and two hosts can have the same loopback one, so a node's name is part of its address. */
+const named = (node: string, host: string): string => `${node}@${host}`
+
+const dialHost = Layer.effect(
+  RpcClientProtocol,
+  RpcClientProtocol.useSync((protocol) => ({
+    ...protocol,
+    make: ({ host, port }) => protocol.make(RunnerAddress.make(host.slice(host.lastIndexOf("@") + 1), port))
+  }))
+)
+
+const make = Effect.fnUntraced(function* ({ address: { host, port }, node, refusal }: RunnerOptions) {
   const { explain, sql } = yield* Postgres
   const [row] = yield* Effect.mapError(sql<{ secret: string }>`SELECT secret FROM rick`, explain)
   const { secret } = yield* Effect.orDie(Effect.fromNullishOr(row))
@@ -63,11 +76,13 @@ const make = Effect.fnUntraced(function* ({ address: { host, port }, refusal }: 
     Effect.map(HttpClient.HttpClient, HttpClient.mapRequest(HttpClientRequest.bearerToken(secret)))
   ).pipe(Layer.provide(NodeHttpClient.layerNodeHttp))
 
-  const runnerAddress = Option.some(RunnerAddress.make(host, "port" in server.address ? server.address.port : port))
+  const runnerAddress = Option.some(
+    RunnerAddress.make(named(node, host), "port" in server.address ? server.address.port : port)
+  )
   return RunnerServer.layerWithClients.pipe(
     Layer.provide([
       Layer.succeed(RpcServer.Protocol, protocol),
-      Layer.provide(HttpRunner.layerClientProtocolHttpDefault, client),
+      dialHost.pipe(Layer.provide(HttpRunner.layerClientProtocolHttpDefault), Layer.provide(client)),
       // The log is the only thing stored: a command that is lost is sent again under its id.
       MessageStorage.layerNoop,
       // A node that stops renewing its leases drops out, so nobody needs to ping it.

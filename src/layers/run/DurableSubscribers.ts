@@ -8,7 +8,7 @@ import { EventBus } from "../../services/run/EventBus.ts"
 import { EventStore } from "../../services/run/EventStore.ts"
 import { nameOn, Placement } from "../../services/run/Placement.ts"
 import { type Subscriber, Subscribers } from "../../services/run/Subscribers.ts"
-import { isoNow } from "./StoredWorkflows.ts"
+import { isoNow } from "../../services/system/now.ts"
 
 type Delivery<R> = Effect.Effect<void, string, R>
 

@@ -19,11 +19,11 @@ import { EventStore } from "../../services/run/EventStore.ts"
 import { Handlers } from "../../services/run/Handlers.ts"
 import { Placement } from "../../services/run/Placement.ts"
 import { Workflows } from "../../services/run/Workflows.ts"
+import { isoNow } from "../../services/system/now.ts"
 import { Processes } from "../../services/system/Processes.ts"
 import { agentSlots } from "./agentSlots.ts"
 import { type Ending, runStep } from "./runStep.ts"
 import { stepContext, textOf } from "./stepContext.ts"
-import { isoNow } from "./StoredWorkflows.ts"
 
 interface Child {
   readonly step: StepState

@@ -104,7 +104,10 @@ const make = Effect.fnUntraced(function* (given: ReadonlyArray<WorkflowFile>) {
     )
   }))
 
-  const workflowDirectories = (project: string | undefined): ReadonlyArray<string> => [...directories(project, "workflows"), registered]
+  const workflowDirectories = (project: string | undefined): ReadonlyArray<string> => [
+    ...directories(project, "workflows"),
+    registered
+  ]
 
   const loadOne = Effect.fnUntraced(function* (id: string, project: string | undefined) {
     let found = inMemory.find((each) => each.id === id)

@@ -1,33 +1,27 @@
 /** Plans a run from the files and repositories on this machine. */
 import { Effect, Layer } from "effect"
 import { existsSync } from "node:fs"
-import { redact } from "../../domain/capture/redact.ts"
 import { Refused, type SandboxUnavailable } from "../../domain/errors.ts"
 import type { Plan, StartRequest } from "../../domain/run/plan.ts"
 import { mayAdopt } from "../../domain/run/revisit.ts"
 import type { Run } from "../../domain/run/run.ts"
 import type { RunSettings } from "../../domain/settings/settings.ts"
-import { isOn } from "../../domain/settings/variables.ts"
-import { clip } from "../../domain/text.ts"
 import { layers } from "../../domain/workflow/graph.ts"
-import { withPublisher } from "../../domain/workflow/publishing.ts"
 import { Catalog } from "../../services/run/Catalog.ts"
 import { Handlers } from "../../services/run/Handlers.ts"
 import { Planner } from "../../services/run/Planner.ts"
 import { Settings } from "../../services/system/Settings.ts"
-import { Git } from "../../services/workspace/Git.ts"
 import { Workspaces } from "../../services/workspace/Workspaces.ts"
-import { pinBase } from "../workspace/repository.ts"
 import { mainRemote, newBranch } from "./destination.ts"
-import { checkPrompt, draftPlan, NO_GATE } from "./draftPlan.ts"
+import { draftPlan } from "./draftPlan.ts"
+import { draftFollowUp } from "./followUp.ts"
 
-type DraftServices = Effect.Services<ReturnType<typeof draftPlan>>
+type DraftServices = Effect.Services<ReturnType<typeof draftPlan | typeof draftFollowUp>>
 
 const make = Effect.gen(function* () {
   const settings = yield* Settings
   const catalog = yield* Catalog
   const handlers = yield* Handlers
-  const git = yield* Git
   const workspaces = yield* Workspaces
 
   const services = yield* Effect.context<DraftServices>()
@@ -100,42 +94,8 @@ const make = Effect.gen(function* () {
     return { settings, tree: yield* Effect.mapError(found, ({ message }) => new Refused({ message })) }
   })
 
-  const followUp = Effect.fnUntraced(function* (
-    { commit, guidance: standing, id, plan: earlier, published }: Run,
-    guidance: string
-  ) {
-    if (commit === undefined || earlier.repo === undefined)
-      return yield* new Refused({ message: "The run made no commit to follow up. Start a new one with `rick run`." })
-    yield* checkPrompt(guidance)
-    // The branch may have moved on since, by an earlier follow-up or by hand, or have been deleted.
-    const { repo: checkout } = earlier
-    const repo = yield* Effect.firstSuccessOf(
-      [`refs/heads/${commit.branch}`, commit.commit].map((ref) => pinBase(git, checkout, ref))
-    )
-    const task = [earlier.prompt, ...standing.map(({ content }) => content)]
-      .map((text) => clip(text, 20_000))
-      .join("\n\n")
-    const prompt = `${redact(guidance).trim()}\n\nThis follows up a task that is done and committed:\n\n${task}`
-    const hadGate = !earlier.notes.includes(NO_GATE)
-    const keepsGraph = hadGate || isOn((yield* settings.variables).RICK_DISABLE_QUALITY_GATE)
-    const workflow = keepsGraph ? earlier.workflow : yield* catalog.workflow(earlier.workflow.id, repo.path)
-    const destination = earlier.destination && {
-      ...earlier.destination,
-      branch: published?.branch,
-      seen: published?.commit
-    }
-    const prepared = yield* again({
-      ...earlier,
-      destination,
-      prompt,
-      repo,
-      branch: commit.branch,
-      follows: id,
-      key: undefined,
-      workflow: { ...workflow, steps: withPublisher(workflow.steps, destination !== undefined) },
-      notes: keepsGraph && !hadGate ? [NO_GATE] : []
-    })
-    return yield* preflight(prepared)
+  const followUp = Effect.fnUntraced(function* (run: Run, guidance: string) {
+    return yield* preflight(yield* again(yield* refusing(draftFollowUp(run, guidance))))
   })
 
   const pullRequest = Effect.fnUntraced(function* ({ plan: { destination, repo, subject, base_ref }, published }: Run) {

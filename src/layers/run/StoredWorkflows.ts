@@ -1,5 +1,5 @@
-/** Runs the decider against the event store, and keeps the state of live runs in memory. */
-import { Clock, Effect, Layer, Queue, Result } from "effect"
+/** Runs the decider against the event store. */
+import { Effect, Layer, Queue, Result, type Scope } from "effect"
 import { randomUUID } from "node:crypto"
 import { redact } from "../../domain/capture/redact.ts"
 import { Refused, type RickError, StoreFailed } from "../../domain/errors.ts"
@@ -8,23 +8,21 @@ import type { Command, Control } from "../../domain/run/commands.ts"
 import { canPublish } from "../../domain/run/control.ts"
 import { decide, type Decision, request } from "../../domain/run/decide.ts"
 import type { RunEvent } from "../../domain/run/events.ts"
-import { evolve, replay } from "../../domain/run/evolve.ts"
 import type { LogText } from "../../domain/run/logText.ts"
 import type { Plan } from "../../domain/run/plan.ts"
 import { redactCommand } from "../../domain/run/redactCommand.ts"
-import { canRetry, isActive, isOver, isWaiting, type Run } from "../../domain/run/run.ts"
+import { canRetry, isActive, isWaiting, type Run } from "../../domain/run/run.ts"
 import { type RunStatus, statusOf } from "../../domain/run/status.ts"
+import { ticketIn } from "../../domain/tracker/request.ts"
 import { EventBus } from "../../services/run/EventBus.ts"
 import { type Conflict, EventStore } from "../../services/run/EventStore.ts"
 import { ExternalHandlers } from "../../services/run/ExternalHandlers.ts"
 import { Placement } from "../../services/run/Placement.ts"
 import { Planner } from "../../services/run/Planner.ts"
-import { type Transaction, Workflows } from "../../services/run/Workflows.ts"
+import { type Rival, type Transaction, Workflows } from "../../services/run/Workflows.ts"
+import { isoNow } from "../../services/system/now.ts"
 import { keyedLock } from "../system/keyedLock.ts"
-
-export const isoNow: Effect.Effect<string> = Effect.map(Clock.currentTimeMillis, (millis) =>
-  new Date(millis).toISOString()
-)
+import type { RunCache } from "./runCache.ts"
 
 export const letsItGoOn = (run: Run, control: Control): boolean => {
   if (control.type === "retry") return canRetry(run)
@@ -32,37 +30,17 @@ export const letsItGoOn = (run: Run, control: Control): boolean => {
   return run.status === "paused" && control.type === "guide" && control.resume
 }
 
-/** How often a transaction that met a conflict is decided again, on a node that does not have the run. */
-const TRIES_FROM_AFAR = 10
-
-const make = Effect.gen(function* () {
+const make = Effect.fnUntraced(function* (cache: RunCache) {
   const store = yield* EventStore
   const bus = yield* EventBus
   const planner = yield* Planner
   const externals = yield* ExternalHandlers
-  const live = new Map<string, Run>()
-  const lock = keyedLock()
-
   const placement = yield* Placement
-  const isShared = placement.node !== undefined
-
-  /** Where other nodes append too, memory only saves reading the whole stream. */
-  const find = (id: string): Effect.Effect<Run | undefined, StoreFailed> =>
-    Effect.suspend(() => {
-      const known = live.get(id)
-      if (known === undefined) return Effect.map(store.stream(id), replay)
-      return isShared
-        ? Effect.map(store.stream(id, known.version), (events) => events.reduce(evolve, known))
-        : Effect.succeed(known)
-    })
-
-  if (isShared) {
-    const forgetEnded = Effect.map(Queue.take(yield* bus.subscribe()), ({ run }) => isOver(run) && live.delete(run.id))
-    yield* Effect.forkScoped(Effect.forever(forgetEnded))
-  }
+  const runLock = keyedLock()
+  const ticketLock = keyedLock()
 
   const get = (id: string): Effect.Effect<Run, Refused | StoreFailed> =>
-    Effect.flatMap(find(id), (run) =>
+    Effect.flatMap(cache.find(id), (run) =>
       run
         ? Effect.succeed(run)
         : new Refused({ message: `There is no run "${id}". List the runs with \`rick status\`.` })
@@ -80,8 +58,7 @@ const make = Effect.gen(function* () {
           texts.map((each) => ({ ...each, text: redact(each.text) }))
         ),
         () => {
-          if (isOver(decision.run)) live.delete(decision.run.id)
-          else live.set(decision.run.id, decision.run)
+          cache.keep(decision.run)
           return bus.publish(decision)
         }
       )
@@ -108,15 +85,14 @@ const make = Effect.gen(function* () {
       run = decision.success.run
     }
     if (events.length > 0) yield* commit({ events, run }, texts)
-    else if (!isOver(run)) live.set(id, run)
+    else cache.keep(run)
     return run
   })
 
-  /** A node whose lease is late waits for it, until the run is taken away. */
   const transact = (id: string, transaction: Transaction, tries = 1): Effect.Effect<Run, Refused | StoreFailed> =>
-    Effect.catchTag(lock.around(id, attempt(id, transaction)), "Conflict", () => {
-      live.delete(id)
-      return isShared && (placement.isHere(id) || tries < TRIES_FROM_AFAR)
+    Effect.catchTag(runLock.around(id, attempt(id, transaction)), "Conflict", () => {
+      cache.forget(id)
+      return cache.mayTryAgain(id, tries)
         ? Effect.delay(transact(id, transaction, tries + 1), "50 millis")
         : new StoreFailed({ message: `Run ${id} was changed by another process at the same moment. Try again.` })
     })
@@ -124,7 +100,8 @@ const make = Effect.gen(function* () {
   const begin = Effect.fnUntraced(function* (
     plan: Effect.Effect<Plan, RickError>,
     given?: string,
-    key?: string
+    key?: string,
+    unless: Rival = Effect.undefined
   ): Effect.fn.Return<RunStatus, RickError> {
     const id = given ?? randomUUID()
     const earlier = Effect.gen(function* () {
@@ -132,15 +109,25 @@ const make = Effect.gen(function* () {
       const known = keyed ?? given
       return known === undefined ? undefined : yield* store.status(known)
     })
-    const existing = yield* earlier
+    const existing = (yield* earlier) ?? (yield* unless)
     if (existing) return existing
 
-    const requested = request(id, yield* plan, { id, source: "operator", now: yield* isoNow })
+    const planned = yield* plan
+    // Planning takes seconds, in which another node may have started one.
+    const rival = yield* unless
+    if (rival) return rival
+    const requested = request(id, planned, { id, source: "operator", now: yield* isoNow })
     const { events, run } = attach(requested.run, requested.run.created_at)
     const decision = { events: [...requested.events, ...events], run }
     const lost = yield* commit(decision).pipe(Effect.catchTag("Conflict", () => earlier))
     return lost ?? statusOf(decision.run)
   })
+
+  const start: Workflows["Service"]["start"] = (asked, id, unless) => {
+    const ticket = ticketIn(asked)
+    const started = begin(planner.plan(asked), id, asked.key, unless)
+    return ticket === undefined ? started : ticketLock.around(ticket.toLowerCase(), started)
+  }
 
   const control = Effect.fnUntraced(function* (id: string, command: Control, commandId?: string) {
     const run = yield* get(id)
@@ -183,10 +170,10 @@ const make = Effect.gen(function* () {
     return statusOf(run)
   }, Effect.scoped)
 
-  return Workflows.of({ start: (asked, id) => begin(planner.plan(asked), id, asked.key), control, wait, get, transact })
+  return Workflows.of({ start, control, wait, get, transact })
 })
 
-export const layer: Layer.Layer<Workflows, never, EventStore | EventBus | ExternalHandlers | Planner> = Layer.effect(
-  Workflows,
-  make
-)
+export const layer = (
+  cache: Effect.Effect<RunCache, never, EventStore | EventBus | Scope.Scope>
+): Layer.Layer<Workflows, never, EventStore | EventBus | ExternalHandlers | Planner> =>
+  Layer.effect(Workflows, Effect.flatMap(cache, make))

@@ -7,8 +7,9 @@ import type { Plan, StartRequest } from "../../domain/run/plan.ts"
 import { IDENTITY } from "../../domain/settings/identity.ts"
 import type { RunSettings } from "../../domain/settings/settings.ts"
 import { isOn, matching } from "../../domain/settings/variables.ts"
+import { readReference } from "../../domain/tracker/reference.ts"
 import { chooseDag, describeRequest, PULL_DAGS, referencesIn } from "../../domain/tracker/request.ts"
-import type { Workflow } from "../../domain/workflow/definition.ts"
+import { makesCommit, type Workflow } from "../../domain/workflow/definition.ts"
 import { without } from "../../domain/workflow/graph.ts"
 import { BARE_WORKSPACE, jobWorkflow } from "../../domain/workflow/jobs.ts"
 import { withPublisher } from "../../domain/workflow/publishing.ts"
@@ -21,7 +22,7 @@ import { Git } from "../../services/workspace/Git.ts"
 import { type Checkout, findCheckout, pinBase } from "../workspace/repository.ts"
 import { freshBase, mainRemote, newBranch, pullBranch } from "./destination.ts"
 import { describeJob } from "./jobRequest.ts"
-import { findSubject, type Found } from "./subjects.ts"
+import { type Asked, findSubject, type Found } from "./subjects.ts"
 
 const GATE = "quality-gate"
 export const NO_GATE = "RICK_DISABLE_QUALITY_GATE is set, so the project's checks are not run."
@@ -48,22 +49,23 @@ const workflowFor = Effect.fnUntraced(function* (request: StartRequest, hasJira:
 /** A pull request is worked on from its last commit and reviewed from where it left its base. A ticket starts from the remote. */
 const locateWork = Effect.fnUntraced(function* (
   request: StartRequest,
-  { steps }: Workflow,
+  workflow: Workflow,
   checkout: Checkout,
   { publish }: RunSettings,
-  found: Found | undefined
+  found: Found | undefined,
+  readsSubject: boolean
 ) {
   const git = yield* Git
-  const commits = steps.some(({ role }) => role === "commit")
+  const commits = makesCommit(workflow)
   const publishes = commits && publish !== "none"
   const { pull, subject } = found ?? {}
   if (subject?.kind === "pull" && pull && found?.remote) {
     const repo = yield* pinBase(git, checkout, commits ? subject.head : subject.fork_point)
     return { repo, destination: publishes ? yield* pullBranch(repo, pull, found.remote) : undefined }
   }
-  const isTicket = commits && (subject?.kind === "ticket" || subject?.kind === "issue")
-  const isShared = isTicket || (publishes && publish !== undefined)
-  const remote = isShared ? (found?.remote ?? (yield* mainRemote(checkout))) : undefined
+  const isTicket = (commits || !readsSubject) && (subject?.kind === "ticket" || subject?.kind === "issue")
+  const isShared = (isTicket && readsSubject) || (publishes && publish !== undefined)
+  const remote = isShared || isTicket ? (found?.remote ?? (yield* mainRemote(checkout))) : undefined
   const fresh = isTicket && remote ? yield* freshBase(checkout, remote, request.base) : undefined
   const checkedOut =
     commits && !isTicket && request.base === undefined
@@ -80,6 +82,17 @@ const locateWork = Effect.fnUntraced(function* (
     base_ref: from,
     destination: yield* newBranch(repo, { publish: publish ?? "auto", from, remote, github })
   }
+})
+
+/** With no prompt, a workflow that reads no ticket has the text of the one that is named as its task. */
+const ticketAsTask = Effect.fnUntraced(function* (asked: Asked) {
+  const { job, prompt, ticket } = asked.request
+  const kind = readReference(ticket)?.kind
+  if (job || prompt !== "" || kind === undefined || kind === "page") return undefined
+  const found = yield* findSubject(kind === "ticket" ? kind : "issue", { ...asked, needsRepo: true })
+  return found.task === undefined
+    ? yield* new Refused({ message: `${ticket} is closed. Reopen it to have it worked on.` })
+    : { ...found, task: `${ticket}: ${found.task}` }
 })
 
 export const draftPlan = Effect.fnUntraced(function* (request: StartRequest) {
@@ -106,12 +119,18 @@ export const draftPlan = Effect.fnUntraced(function* (request: StartRequest) {
     return yield* new Refused({ message: `Workflow "${asked.id}" does not work on a pull request. ${PULL_DAGS}` })
   if (about === "pull" && request.base !== undefined)
     return yield* new Refused({ message: "A run on a pull request starts from its commits. Leave out the base." })
-  const found = about && (yield* findSubject(about, { request, where, checkout: own, needsRepo }))
+  const lookUp = { request, where, checkout: own, needsRepo }
+  const found: Found | undefined = yield* about ? findSubject(about, lookUp) : ticketAsTask(lookUp)
+  const subject = about && found?.subject
   const checkout = found ? found.checkout : own
   // A ticket can lead to another project, which may have its own version of the workflow.
   const defined = checkout?.path === own?.path ? asked : yield* workflowFor(request, hasJira, checkout?.path)
 
-  const { source, ticket, ...described } = describeRequest(request, found?.subject, task)
+  const { source, ticket, ...described } = describeRequest(
+    about ? request : { ...request, prompt: found?.task ?? request.prompt },
+    subject,
+    task
+  )
   yield* checkPrompt(described.prompt)
   const { job, text } = request.job
     ? yield* describeJob(request.job, request.prompt, where.cwd)
@@ -126,7 +145,7 @@ export const draftPlan = Effect.fnUntraced(function* (request: StartRequest) {
   const work: Pick<Plan, "repo" | "base_ref" | "destination"> | undefined =
     checkout &&
     (yield* Effect.catchIf(
-      locateWork(request, defined, checkout, loaded, found),
+      locateWork(request, defined, checkout, loaded, found, about !== undefined),
       () => !needsRepo,
       () => Effect.undefined
     ))
@@ -147,7 +166,7 @@ export const draftPlan = Effect.fnUntraced(function* (request: StartRequest) {
       steps: steps.map((step) => (isOutsiders && step.uses === "workspace" ? { ...step, approve: true } : step))
     },
     ...work,
-    subject: found?.subject,
+    subject,
     job,
     ticket: ticket && redact(ticket),
     source: source && redact(source),

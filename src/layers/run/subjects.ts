@@ -33,6 +33,8 @@ export interface Found {
   /** The checkout's remote for the subject's repository. */
   readonly remote?: Remote | undefined
   readonly pull?: Pull | undefined
+  /** What a ticket or an issue asks for, unless it is closed. */
+  readonly task?: string | undefined
 }
 
 const HOW_TO_NAME = {
@@ -122,14 +124,20 @@ const findIssue = Effect.fnUntraced(function* (asked: Asked, named: Extract<Refe
   yield* checkSite(named, issue.url, "GITHUB_API_URL")
   if (issue.isPull) return yield* new Refused({ message: `${shortForm(issue)} is a pull request. ${PULL_DAGS}` })
   const subject: Subject = { kind: "issue", ...titled(issue), repo: issue.repo, number: issue.number }
-  return { subject, ...(asked.needsRepo ? yield* checkoutOfRepo(asked, named.repo) : { checkout: asked.checkout }) }
+  const task = issue.isOpen ? `${issue.title}\n\n${issue.body}` : undefined
+  return {
+    subject,
+    task,
+    ...(asked.needsRepo ? yield* checkoutOfRepo(asked, named.repo) : { checkout: asked.checkout })
+  }
 })
 
 const findTicket = Effect.fnUntraced(function* (asked: Asked, named: Extract<Reference, { kind: "ticket" }>) {
   const ticket = yield* (yield* Jira).ticket(named.key)
   yield* checkSite(named, ticket.url, "JIRA_URL")
   const subject: Subject = { kind: "ticket", ...titled({ ...ticket, title: ticket.summary }), key: ticket.key }
-  return { subject, checkout: asked.needsRepo ? yield* checkoutOfTicket(asked, ticket) : asked.checkout }
+  const task = ticket.done ? undefined : `${ticket.summary}\n\n${ticket.description}`
+  return { subject, task, checkout: asked.needsRepo ? yield* checkoutOfTicket(asked, ticket) : asked.checkout }
 })
 
 export type SubjectServices = Jira | Confluence | GitHub | Git | Remotes

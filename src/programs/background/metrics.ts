@@ -1,5 +1,5 @@
 /** The server's Prometheus metrics. Counters follow the bus from the start of the process, and gauges are read when asked. */
-import { Clock, Context, Effect, Metric, Queue, type Scope, Struct } from "effect"
+import { Context, Effect, Metric, Queue, type Scope, Struct } from "effect"
 import * as PrometheusMetrics from "effect/observability/PrometheusMetrics"
 import type { Refused, StoreFailed } from "../../domain/errors.ts"
 import type { Decision } from "../../domain/run/decide.ts"
@@ -11,6 +11,7 @@ import { EventBus } from "../../services/run/EventBus.ts"
 import { EventStore } from "../../services/run/EventStore.ts"
 import { Placement } from "../../services/run/Placement.ts"
 import { Workflows } from "../../services/run/Workflows.ts"
+import { isoNow } from "../../services/system/now.ts"
 
 export type Scrape = Effect.Effect<string, Refused | StoreFailed>
 
@@ -75,7 +76,7 @@ export const metrics: Effect.Effect<Scrape, never, EventBus | EventStore | Workf
     return Effect.gen(function* () {
       const { deadLetters, runs } = yield* store.upkeep.census
       const live = yield* Effect.forEach((yield* store.liveRuns).filter(placement.isHere), workflows.get)
-      const now = new Date(yield* Clock.currentTimeMillis).toISOString()
+      const now = yield* isoNow
       const { heapUsed, rss } = process.memoryUsage()
       for (const status of StatusName.literals)
         update("runs", runs.find((each) => each.status === status)?.count ?? 0, { status })

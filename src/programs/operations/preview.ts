@@ -1,5 +1,5 @@
 /** The dry run: plans a run exactly as a start does, and describes the plan instead of storing it. */
-import { DateTime, Effect } from "effect"
+import { Effect } from "effect"
 import { promptFor } from "../../domain/agent/prompt.ts"
 import type { Preview } from "../../domain/api/preview.ts"
 import { redact } from "../../domain/capture/redact.ts"
@@ -9,6 +9,7 @@ import { backendOf } from "../../domain/settings/settings.ts"
 import { upstream } from "../../domain/workflow/graph.ts"
 import { Planner } from "../../services/run/Planner.ts"
 import type { Operations } from "../../services/system/Api.ts"
+import { isoNow } from "../../services/system/now.ts"
 import { qualityGate } from "../steps/checks.ts"
 import { commandsFor, developer } from "../steps/developer.ts"
 import { job } from "../steps/job.ts"
@@ -70,7 +71,7 @@ export const previewOperations: Effect.Effect<Pick<Operations, "preview">, never
   Planner,
   (planner) => ({
     preview: Effect.fnUntraced(function* ({ request }) {
-      const cause = { id: "dry-run", source: "operator", now: DateTime.formatIso(yield* DateTime.now) } as const
+      const cause = { id: "dry-run", source: "operator", now: yield* isoNow } as const
       return previewOf(requestRun(cause.id, yield* planner.plan(request), cause).run)
     })
   })

@@ -80,10 +80,7 @@ export const waveOperations: Effect.Effect<OperationsOf<typeof WaveApi>, never, 
         const tried = yield* eachUntil(
           deadline,
           children.filter(({ ticket }) => ready.has(ticket)),
-          ({ body, ticket, title }) =>
-            Effect.catch(startTicket({ ...how, ticket, text: `${title}\n\n${body}` }), ({ message }) =>
-              Effect.succeed<Launched>({ ticket, outcome: "refused", workflow_id: null, detail: message })
-            ),
+          ({ ticket }) => startTicket({ ...how, ticket }),
           ({ ticket }): Launched => ({
             ticket,
             outcome: how.dry_run ? "would start" : "starting",

@@ -7,7 +7,7 @@ import { type Item, type Progress, progressOf } from "../../domain/tracker/waves
 import { mainFirst } from "../../domain/workspace/remote.ts"
 import { GitHub } from "../../services/tracker/GitHub.ts"
 import { Jira } from "../../services/tracker/Jira.ts"
-import { Git } from "../../services/workspace/Git.ts"
+import { isAncestor } from "../../services/workspace/Git.ts"
 import { Remotes } from "../../services/workspace/Remotes.ts"
 import { READS } from "./readEpic.ts"
 import { runsOf } from "./ticketRuns.ts"
@@ -32,7 +32,6 @@ const linkedPulls = Effect.fnUntraced(function* (ticket: string) {
 /** Each base is fetched once, and each pull request read once. What cannot be read is `unknown`, which never clears. */
 export const readProgress = Effect.fnUntraced(function* (items: ReadonlyArray<Item>) {
   const github = yield* GitHub
-  const git = yield* Git
   const bases = yield* Cache.make({ ...ALL, lookup: baseOf })
   const repositories = yield* Cache.make({ ...ALL, lookup: (repo: string) => github.repository(repo) })
   const pulls = yield* Cache.make({
@@ -52,7 +51,7 @@ export const readProgress = Effect.fnUntraced(function* (items: ReadonlyArray<It
       () => pr_url !== null,
       () => Effect.undefined
     )
-    return base !== undefined && (yield* Effect.isSuccess(git(repo, ["merge-base", "--is-ancestor", commit, base])))
+    return base !== undefined && (yield* isAncestor({ git_dir: repo }, commit, base))
   })
 
   const progress = Effect.fnUntraced(function* (item: Item) {

@@ -29,7 +29,6 @@ const fromJira = Effect.fnUntraced(function* (key: string) {
     (ticket): Item => ({
       ticket: ticket.key,
       title: titled(ticket.summary),
-      body: ticket.description,
       done: ticket.done,
       isChild: inside.has(ticket.key),
       blockedBy: [...new Set(blockersOf(ticket).map((link) => link.key))]
@@ -51,7 +50,6 @@ const fromGitHub = Effect.fnUntraced(function* (named: Numbered) {
     ({ issue, ...found }): Item => ({
       ticket: shortForm(issue),
       title: titled(issue.title),
-      body: issue.body,
       done: !issue.isOpen,
       isChild: inside.has(shortForm(issue)),
       blockedBy: found.blockers.map(shortForm)

@@ -16,12 +16,18 @@ export interface Transaction {
   readonly texts?: ReadonlyArray<LogText> | undefined
 }
 
+/** Looks for a run that makes a new one needless. */
+export type Rival = Effect.Effect<RunStatus | undefined, Refused | StoreFailed>
+
 /** The life of runs: every change to one is decided, stored and published here. It starts no step. */
 export class Workflows extends Context.Service<
   Workflows,
   {
-    /** Refuses before anything is stored or spent. With an `id` that is taken, returns that run. */
-    start(request: StartRequest, id?: string): Effect.Effect<RunStatus, RickError>
+    /**
+     * Refuses before anything is stored or spent. With an `id` that is taken, returns that run, and likewise one that
+     * `unless` finds. Starts for one ticket take turns, so `unless` sees any that this node was asked for first.
+     */
+    start(request: StartRequest, id?: string, unless?: Rival): Effect.Effect<RunStatus, RickError>
     /** Returns once the change is stored. */
     control(run: string, control: Control, commandId?: string): Effect.Effect<RunStatus, RickError>
     /** Returns when the run has ended or is paused. */

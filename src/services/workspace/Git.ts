@@ -1,4 +1,4 @@
-import { Context, type Effect, Schema } from "effect"
+import { Context, Effect, Schema } from "effect"
 import type { Variables } from "../../domain/settings/variables.ts"
 
 export class GitFailed extends Schema.TaggedError<GitFailed>()("GitFailed", {
@@ -19,3 +19,11 @@ export class Git extends Context.Service<
   Git,
   (cwd: string, args: ReadonlyArray<string>, options?: GitOptions) => Effect.Effect<string, GitFailed>
 >()("rick/Git") {}
+
+/** False too where git does not know one of them. */
+export const isAncestor = (
+  { git_dir }: { readonly git_dir: string },
+  older: string,
+  newer: string
+): Effect.Effect<boolean, never, Git> =>
+  Effect.isSuccess(Git.use((git) => git(git_dir, ["merge-base", "--is-ancestor", older, newer])))

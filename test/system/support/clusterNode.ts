@@ -75,12 +75,12 @@ const serve = Effect.gen(function* () {
   return yield* Effect.never
 })
 
-await Effect.flatMap(joinCluster(url), ({ db, shared }) =>
+await Effect.flatMap(joinCluster(url), ({ db, hosting }) =>
   Effect.provide(
     serve,
     engine({
       db,
-      shared: { ...shared, store: Layer.provideMerge(freezing, shared.store) },
+      hosting: { ...hosting, store: Layer.provideMerge(freezing, hosting.store) },
       unattended: true,
       handlers: [write, gate],
       workflows: [{ id: "ledger", steps }]

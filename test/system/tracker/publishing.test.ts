@@ -219,6 +219,32 @@ it("pauses when the pre-push hook refuses, and follows up on the same branch and
   expect(git(repo.dir, "rev-list", `trunk..${first.branch}`).split("\n")).toEqual([second.commit, first.commit])
 })
 
+it("does not bring back a follow-up that was force-pushed away, when the older run is guided again", async () => {
+  const { control, repo, run, wait } = await setUp({
+    config: { publish: "push" },
+    developer: ({ run: id }) => ({ files: { "cart.js": id } })
+  })
+  const { branch, commit, workflow_id: id } = await run()
+  const guide = async (content) => wait((await control(id, { type: "guide", content, resume: true })).workflow_id)
+  expect((await guide("And the tax")).commit).toBe(repo.sha(branch))
+  git(repo.dir, "update-ref", `refs/heads/${branch}`, commit)
+  expect([(await guide("And the fee")).error, repo.sha(branch)]).toEqual([
+    expect.stringContaining("no longer continues"),
+    commit
+  ])
+})
+
+it("starts no run for a ticket whose start by hand is still being planned", async () => {
+  const jira = await fakeJira()
+  const ticket = jira.add({ summary: "Totals" })
+  const { call, checkout, start } = await setUp({ jira })
+  const [id, launched] = await Promise.all([
+    start({ prompt: ticket.toLowerCase(), repo: checkout }),
+    call("startTicket", { ticket, repo: checkout })
+  ])
+  expect(launched).toMatchObject({ outcome: "skipped", workflow_id: id })
+})
+
 it("keeps edits made by hand when it takes in a remote's commits", async () => {
   const { checkout, control, failingPull, repo, run, wait } = await setUp()
   writeFiles(checkout, { ".git/hooks/pre-push": "#!/bin/sh\ntest -e b.js" })

@@ -34,12 +34,7 @@ const pollJira = Effect.fnUntraced(function* (caller: Caller, round: Round, { jq
   let cursor: string | undefined
   for (let pages = 0; room > 0 && pages < MOST_PAGES; pages++) {
     const page = yield* jira.search(jql, { limit: PAGE, cursor })
-    const tickets = page.items.map(({ description, key, summary }) => ({
-      ...caller,
-      ...how,
-      ticket: key,
-      text: `${summary}\n\n${description}`
-    }))
+    const tickets = page.items.map(({ key }) => ({ ...caller, ...how, ticket: key }))
     room = yield* startSome(round, room, tickets)
     cursor = page.cursor
     if (cursor === undefined) return
@@ -55,7 +50,7 @@ const pollLabel = Effect.fnUntraced(function* (
   if (room <= 0) return
   const tickets = (yield* (yield* GitHub).labelled(issues, label))
     .toSorted((a, b) => a.number - b.number)
-    .map((issue) => ({ ...caller, ...how, ticket: shortForm(issue), text: `${issue.title}\n\n${issue.body}` }))
+    .map((issue) => ({ ...caller, ...how, ticket: shortForm(issue) }))
   yield* startSome(round, room, tickets)
 })
 

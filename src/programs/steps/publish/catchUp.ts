@@ -5,7 +5,7 @@ import type { Repository } from "../../../domain/run/plan.ts"
 import { shortId } from "../../../domain/text.ts"
 import type { Destination } from "../../../domain/tracker/subject.ts"
 import { type StepContext, StepFailed } from "../../../services/run/Handlers.ts"
-import { Git, type GitFailed } from "../../../services/workspace/Git.ts"
+import { Git, type GitFailed, isAncestor } from "../../../services/workspace/Git.ts"
 import { Remotes } from "../../../services/workspace/Remotes.ts"
 import { Workspaces } from "../../../services/workspace/Workspaces.ts"
 import type { Workplace } from "../site.ts"
@@ -16,9 +16,6 @@ interface Merged {
   readonly tree: string
   readonly conflicts: ReadonlyArray<string>
 }
-
-export const isAncestor = (repo: Repository, older: string, newer: string): Effect.Effect<boolean, never, Git> =>
-  Effect.isSuccess(Git.use((git) => git(repo.git_dir, ["merge-base", "--is-ancestor", older, newer])))
 
 /** Whether `commit` builds on something that a branch had when it was at `seen`, and lacks at `tip`. */
 const hasDropped = (repo: Repository, seen: string, tip: string, commit: string): Effect.Effect<boolean, never, Git> =>

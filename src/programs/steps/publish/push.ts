@@ -5,11 +5,10 @@ import { stripVTControlCharacters } from "node:util"
 import { excerpt } from "../../../domain/review/excerpt.ts"
 import type { Destination } from "../../../domain/tracker/subject.ts"
 import { NeedsPerson, type StepContext, type StepError, StepFailed } from "../../../services/run/Handlers.ts"
-import { Git, type GitFailed } from "../../../services/workspace/Git.ts"
+import { Git, type GitFailed, isAncestor } from "../../../services/workspace/Git.ts"
 import { Remotes } from "../../../services/workspace/Remotes.ts"
 import { hooksOf } from "../hooks.ts"
 import type { Workplace } from "../site.ts"
-import { isAncestor } from "./catchUp.ts"
 
 export interface Push {
   readonly site: Workplace

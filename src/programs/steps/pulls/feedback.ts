@@ -8,6 +8,7 @@ import type { Comment } from "../../../domain/tracker/github.ts"
 import { hidden, inert } from "../../../domain/tracker/postedText.ts"
 import { shortForm } from "../../../domain/tracker/reference.ts"
 import { downstream, upstream } from "../../../domain/workflow/graph.ts"
+import { makesCommit } from "../../../domain/workflow/definition.ts"
 import type { Handler, StepContext } from "../../../services/run/Handlers.ts"
 import { GitHub } from "../../../services/tracker/GitHub.ts"
 import { prepareAgent } from "../agent.ts"
@@ -146,7 +147,7 @@ export const postReplies: Handler<GitHub> = {
   about: "pull",
   needs: REPLIER,
   preflight: ({ destination, workflow }) =>
-    destination || !workflow.steps.some(({ role }) => role === "commit")
+    destination || !makesCommit(workflow)
       ? Effect.void
       : new Refused({ message: "The replies would describe a commit that is never pushed. Remove `publish: none`." }),
   run: Effect.fnUntraced(function* (context) {

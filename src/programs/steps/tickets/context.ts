@@ -6,6 +6,7 @@ import type { Run } from "../../../domain/run/run.ts"
 import { shortId } from "../../../domain/text.ts"
 import { describeIssue, describeTicket } from "../../../domain/tracker/describe.ts"
 import { projectOf, shortForm } from "../../../domain/tracker/reference.ts"
+import { makesCommit } from "../../../domain/workflow/definition.ts"
 import type { Handler, StepContext } from "../../../services/run/Handlers.ts"
 import { GitHub } from "../../../services/tracker/GitHub.ts"
 import { Jira } from "../../../services/tracker/Jira.ts"
@@ -15,7 +16,7 @@ import { closure } from "../publish/stillOpen.ts"
 const UPDATE = "ticket-update"
 
 const refuseClosed = Effect.fnUntraced(function* ({ subject, workflow }: Plan) {
-  const closed = workflow.steps.some(({ role }) => role === "commit") ? yield* closure(subject) : undefined
+  const closed = makesCommit(workflow) ? yield* closure(subject) : undefined
   if (closed !== undefined) return yield* new Refused({ message: `${closed}. Reopen it to have it worked on.` })
 })
 
