@@ -4,8 +4,10 @@ import { cpSync, existsSync, readdirSync, readFileSync, symlinkSync } from "node
 import { join } from "node:path"
 import { promisify } from "node:util"
 import { expect, it } from "vitest"
+import { brokenLinks } from "../support/manual.ts"
 import { git, makeRepo, packageDir, scratch, writeFiles } from "../support/scratch.ts"
 import { newUser } from "../support/user.ts"
+import { followReadme } from "./support/readme.ts"
 
 const read = (...path) => readFileSync(join(...path), "utf8")
 const exec = (cwd, command, args, env = process.env) =>
@@ -85,34 +87,32 @@ const installAndUse = async (...source) => {
 
   const quiet = await node("--input-type=module", "-e", 'import "rick"; import "rick/testing"; import "rick/handler"')
   expect([quiet, readdirSync(home)]).toEqual([{ stdout: "", stderr: "" }, []])
-  const [demo, ran] = await Promise.all([
-    exec(app, join(app, "node_modules/.bin/rick"), ["demo"], { ...env, TMPDIR: root }),
-    node("example.ts"),
-    node(join(packageDir, "node_modules/typescript/bin/tsc"))
-  ])
-  expect(demo.stdout + demo.stderr).toContain("committer")
+  const [ran] = await Promise.all([node("example.ts"), node(join(packageDir, "node_modules/typescript/bin/tsc"))])
   expect(JSON.parse(ran.stdout)).toMatchObject({ status: "completed", steps: [{ summary: "hello world" }] })
   expect(existsSync(join(app, "rick.db"))).toBe(true)
   return { app, env, root }
 }
 
-it("installs from the tarball with no scripts, and holds only what is needed", async () => {
+it("installs from the tarball with no scripts, holds only what is needed, and does what its README says", async () => {
   const copy = copyOfCheckout()
   symlinkSync(join(packageDir, "node_modules"), join(copy, "node_modules"))
   // The UI is built again only if its inputs differ. The git install builds it from nothing.
   cpSync(join(packageDir, "dist/ui"), join(copy, "dist/ui"), { recursive: true })
   const [{ filename, files }] = JSON.parse((await npm(copy, "pack", "--json")).stdout)
   const paths = files.map(({ path }) => path)
-  expect(paths.filter((path) => !/^(dist|workflows|personas|proto)\//.test(path))).toEqual([
+  expect(paths.filter((path) => !/^(dist|workflows|personas|proto|docs|examples)\//.test(path))).toEqual([
+    "CHANGELOG.md",
+    "CONTRIBUTING.md",
     "README.md",
     "package.json"
   ])
-  expect(paths.filter((path) => /(?<!\.d)\.ts$|\.map$|\/\./.test(path))).toEqual([])
+  expect(paths.filter((path) => /^(?!examples).*((?<!\.d)\.ts$|\.map$|\/\.)/.test(path))).toEqual([])
 
   const { app, env, root } = await installAndUse("--ignore-scripts", join(copy, filename))
   const installed = join(app, "node_modules/rick")
+  expect(brokenLinks(installed)).toEqual([])
   const { dependencies, license } = JSON.parse(read(installed, "package.json"))
-  const code = paths.flatMap((path) => (path.endsWith(".js") ? read(installed, path) : [])).join()
+  const code = paths.flatMap((path) => (/^dist.*\.js$/.test(path) ? read(installed, path) : [])).join()
   const isLoaded = (name) => new RegExp(`(from |import\\(|resolve\\()"${name}["/]`).test(code)
   expect([Object.keys(dependencies).filter((name) => !isLoaded(name)), license]).toEqual([[], undefined])
   const notices = read(installed, "dist/THIRD-PARTY-NOTICES.txt")
@@ -131,6 +131,12 @@ it("installs from the tarball with no scripts, and holds only what is needed", a
   await rick("memory", "import", "notes.jsonl")
   await rick("memory", "drain")
   expect((await rick("memory", "search", "money amounts")).stdout).toContain("Prices are stored in cents")
+
+  await followReadme(installed)
 })
 
-it("installs from a git URL", () => installAndUse(`git+file://${copyOfCheckout()}`))
+it("installs from a git URL", async () => {
+  const { app, env, root } = await installAndUse(`git+file://${copyOfCheckout()}`)
+  const demo = await exec(app, join(app, "node_modules/.bin/rick"), ["demo"], { ...env, TMPDIR: root })
+  expect(demo.stdout + demo.stderr).toContain("committer")
+})

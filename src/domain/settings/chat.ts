@@ -7,7 +7,7 @@ export const DEFAULT_ROUNDS = 10
 export const ChatSettings = Schema.Struct({
   provider: key(
     Schema.Literals(["gemini", "google", "openai", "mistral", "anthropic", "compatible", "agent", "none"]),
-    "Default: the chat provider of the project's memory, else your agent CLI."
+    "Who answers, or none for slash commands alone. Default: the chat provider of the project's memory, else your agent CLI."
   ),
   model: key(Schema.String, "The model, as that provider names it."),
   url: key(Schema.String, "Replaces the provider's base URL. `compatible` needs one."),

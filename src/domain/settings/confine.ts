@@ -5,8 +5,8 @@ import { Entries, key } from "./key.ts"
 const FORMS = "absolute, from ~ or a $VARIABLE, or relative to your checkout"
 
 export const ConfineSettings = Schema.Struct({
-  read: key(Entries, `Paths that agents and setup may read: ${FORMS}.`),
-  write: key(Entries, `Paths that agents and setup may read and write: ${FORMS}.`),
+  read: key(Entries, `Paths that agents, setup and git hooks may read: ${FORMS}.`),
+  write: key(Entries, `Paths that agents, setup and git hooks may read and write: ${FORMS}.`),
   setup: key(Entries, "Paths that only setup may read, such as ~/.npmrc, ~/.ssh or $SSH_AUTH_SOCK.")
 })
 

@@ -7,7 +7,7 @@ const PART =
 const DURATION = new RegExp(`^(?=.*[1-9])(?:${PART.source})+$`, "i")
 const expected = "a duration such as 90s, 30m or 1h30m"
 
-export const Milliseconds = Schema.String.annotate({ expected })
+export const Milliseconds = Schema.String.annotate({ expected, title: "duration" })
   .check(Schema.isPattern(DURATION, { expected }))
   .pipe(
     Schema.decodeTo(

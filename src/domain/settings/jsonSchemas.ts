@@ -17,7 +17,8 @@ const Step = explained(StepFile.fields, {
   uses: "The handler. Default: the step's name.",
   external: "The handler connects over gRPC, and the step waits for it.",
   after: "The steps that this one waits for.",
-  persona: "Runs a read-only agent with personas/NAME.md. With `uses: developer`, one that edits.",
+  persona:
+    "Runs a read-only agent with personas/NAME.md, whose answer goes to later steps. With `uses: developer`, one that edits.",
   run: "A shell command, run like a check.",
   feedback_to: "The step gives a verdict, and a failure goes back to this earlier step.",
   may_abstain: "An external judge may end without a verdict. It is then not recorded as having passed anything.",

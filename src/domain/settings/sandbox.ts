@@ -7,7 +7,7 @@ export const SandboxChoice = Schema.Literals(["auto", "container", "vm", "host"]
 const SIZE = /^(?=.*[1-9])(\d+(?:\.\d+)?) ?([mg])i?b?$/i
 const expected = "a size such as 512M or 4G"
 
-export const Mebibytes = Schema.String.annotate({ expected })
+export const Mebibytes = Schema.String.annotate({ expected, title: "size" })
   .check(Schema.isPattern(SIZE, { expected }))
   .pipe(
     Schema.decodeTo(

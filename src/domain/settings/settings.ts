@@ -59,13 +59,16 @@ const Timeouts = Schema.Struct({
   step: key(Milliseconds, "For one agent call, and for setup. Default: 30m."),
   idle: key(Milliseconds, "For an agent CLI's silence. Default: 6m."),
   check: key(Milliseconds, "For each check, and for the commit with its hooks. Default: 10m."),
-  stall: key(Milliseconds, "A step that says nothing for this long is reported as stalled. Default: 45m.")
+  stall: key(
+    Milliseconds,
+    "A step that says nothing for this long is reported as stalled, in the status and to `notify`. Default: 45m."
+  )
 })
 
 export const SettingsFile = Schema.Struct({
   backend: key(
     Schema.String,
-    "The agent for every step: claude, codex, gemini, opencode, antigravity or one of `backends`. Default: the first found."
+    "The agent for every step: claude, codex, gemini, opencode, antigravity or one of `backends`. `--backend` overrides it. Default: the first found."
   ),
   fallback: key(Entries, "Backends to use, in order, while a step's own has no quota left."),
   budget: key(Budget, "What one run may spend before it pauses."),
@@ -78,15 +81,15 @@ export const SettingsFile = Schema.Struct({
   allow: key(Commands, "Further commands that the developer may run, each with any arguments."),
   sandbox: key(
     SandboxChoice,
-    "Where checks run: auto confines them on this machine, container and vm use one, and host confines neither them nor agents and setup. Default: auto."
+    "Where checks run: auto confines them on this machine, container and vm use one, and host leaves them, agents, setup and git hooks unconfined. Default: auto."
   ),
   container: key(ContainerSettings, "The image and engine for `sandbox: container`."),
   vm: key(VmSettings, "The kernel and acceleration for `sandbox: vm`."),
   gate: key(Gate, "What checks may reach from inside the sandbox."),
-  confine: key(ConfineSettings, "What agents and setup may reach beyond the workspace."),
+  confine: key(ConfineSettings, "What agents, setup and git hooks may reach beyond the workspace."),
   publish: key(
     Publish,
-    "Whether the commit is pushed, or also gets a pull request. Default: pr for a ticket, else none."
+    "Whether the commit is pushed, or also gets a pull request. Default: pr for a ticket whose remote is GitHub, else none."
   ),
   formats: key(Formats, "How branches, commits and pull requests are named."),
   language: key(Schema.String, "The language in which agents write for people."),

@@ -32,7 +32,7 @@ export const gc = Command.make(
   {
     older_than: Flag.String("older-than").pipe(
       Flag.withMetavar("AGE"),
-      Flag.withDescription("How long ago a run must have ended: 12h, 30d, 8w, a date, or 0"),
+      Flag.withDescription("How long ago a run must have ended: 12h, 30d, 8w, a date, or 0 (default: 30d)"),
       Flag.withDefault("30d")
     ),
     dry_run: toggle("dry-run", "Say what would go, and remove nothing")

@@ -42,7 +42,7 @@ const workspaces = Command.make(
 
 const replay = Command.make(
   "replay",
-  { letter: Argument.Int("id") },
+  { letter: Argument.Int("id").pipe(Argument.withDescription("Its number, as `rick dead-letters` lists it")) },
   Effect.fnUntraced(function* ({ letter }) {
     yield* (yield* Api).replay({ letter })
     yield* report({ delivered: letter }, () => `Dead letter ${letter} was delivered.`)

@@ -13,7 +13,7 @@ import { RECALL_TOOLS, recallMemory } from "./recall.ts"
 import { RunTools } from "./runTools.ts"
 import { waveToolHandlers, WaveTools } from "./waveTools.ts"
 
-const AllTools = Toolkit.merge(RunTools, JobTools, WaveTools, JiraTools, ConfluenceTools, MemoryTools)
+export const AllTools = Toolkit.merge(RunTools, JobTools, WaveTools, JiraTools, ConfluenceTools, MemoryTools)
 
 export interface ToolOptions {
   readonly caller: Caller
