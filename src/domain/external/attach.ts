@@ -60,10 +60,12 @@ export const heard = (run: Run, event: RunEvent): Run => {
     return { ...run, due, fired: new Map([...run.fired, ...fired]) }
   }
   const types = typesOf(run, event)
-  const by = "persona" in event.payload ? stepOf(run, event.payload.persona ?? "") : undefined
-  const isSaid = event.type === "handler.emitted" || event.type === "context.enrichment"
-  // An enrichment that is injected has no step.
-  const speaker = by?.external ?? (event.type === "context.enrichment" ? event.payload.source : undefined)
+  const injector = "injector" in event.payload ? event.payload.injector : undefined
+  const own = "persona" in event.payload ? stepOf(run, event.payload.persona ?? "") : undefined
+  // What is injected has no step, and counts as said by its handler's latest.
+  const by = injector === undefined ? own : run.steps.findLast(({ external }) => external === injector)
+  const isSaid = event.type === "handler.emitted" || event.type === "context.enrichment" || injector !== undefined
+  const speaker = injector ?? by?.external
   const depth = (by?.external === undefined ? 0 : by.depth) + 1
   const triggered = run.steps.filter(({ trigger }) => trigger !== undefined)
   let { due } = run

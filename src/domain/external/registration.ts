@@ -17,13 +17,17 @@ export const Registration = Schema.Struct({
 })
 export type Registration = typeof Registration.Type
 
+/** The handler that injected an event, which that event then does not trigger. */
+export const Injector = Schema.optional(Schema.String)
+
 /** Something that later agents should know. It replaces an earlier one of the same source and kind. */
 export const Enrichment = Schema.Struct({
   source: Schema.String,
   kind: Schema.String,
   summary: Schema.String,
   /** The step that said so. Absent when it was injected. */
-  persona: Schema.optional(Schema.String)
+  persona: Schema.optional(Schema.String),
+  injector: Injector
 })
 export type Enrichment = typeof Enrichment.Type
 

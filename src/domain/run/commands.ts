@@ -1,7 +1,7 @@
 /** What can be asked of a run: by a person, by the dispatcher, and by a step while it works. */
 import { Schema } from "effect"
 import type { Usage } from "../agent/usage.ts"
-import type { Enrichment, Registration, Said } from "../external/registration.ts"
+import { type Enrichment, Injector, type Registration, type Said } from "../external/registration.ts"
 import type { Hint } from "../review/hint.ts"
 import type { Dispute } from "../review/ledger.ts"
 import type { Verdict } from "../review/verdict.ts"
@@ -19,7 +19,13 @@ export const Control = Schema.Union([
   Schema.Struct({ type: Schema.Literal("cancel"), reason: Text }),
   Schema.Struct({ type: Schema.Literal("retry"), from: Text, backend: Text }),
   Schema.Struct({ type: Schema.Literal("override"), reason: Schema.String, step: Text }),
-  Schema.Struct({ type: Schema.Literal("guide"), content: Schema.String, target: Text, resume: Schema.Boolean }),
+  Schema.Struct({
+    type: Schema.Literal("guide"),
+    content: Schema.String,
+    target: Text,
+    resume: Schema.Boolean,
+    injector: Injector
+  }),
   Schema.Struct({ type: Schema.Literal("publish"), title: Text, draft: Schema.optional(Schema.Boolean) }),
   Schema.Struct({ type: Schema.Literal("approve"), step: Text, guidance: Text }),
   Schema.Struct({ type: Schema.Literal("reject"), step: Text, action: Schema.Literals(["skip", "fail"]), reason: Text })

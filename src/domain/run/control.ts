@@ -13,6 +13,7 @@ import { needsApproval, unblocked } from "./ready.ts"
 import { adopt, mayAdopt, rewind } from "./revisit.ts"
 import {
   canRetry,
+  type Guidance,
   isActive,
   isAtLimit,
   isOver,
@@ -110,10 +111,10 @@ const override = (run: Run, { reason, step: named }: Extract<Control, { type: "o
   return Result.succeed([{ type: "review.overridden", payload: { personas, tree, reason } }, RESUMED])
 }
 
-const guidance = (run: Run, content: string, target?: string): Decision => {
+const guidance = (run: Run, { content, injector, target }: Guidance): Decision => {
   if (content.trim() === "") return Result.fail("The guidance is empty. Say what the agents should do differently.")
   if (target !== undefined && stepOf(run, target) === undefined) return Result.fail(unknownStep(run, target))
-  return Result.succeed([{ type: "operator.guidance", payload: { content, target } }])
+  return Result.succeed([{ type: "operator.guidance", payload: { content, target, injector } }])
 }
 
 const answer = (run: Run, command: Extract<Control, { type: "approve" | "reject" }>): Decision => {
@@ -130,7 +131,7 @@ const answer = (run: Run, command: Extract<Control, { type: "approve" | "reject"
     return Result.succeed([{ type: "hint.rejected", payload: { persona: step.id, action, reason } }, RESUMED])
   }
   const approved: Fact = { type: "hint.approved", payload: { persona: step.id, tree: run.tree ?? null } }
-  const advice: Decision = command.guidance ? guidance(run, command.guidance) : Result.succeed([])
+  const advice: Decision = command.guidance ? guidance(run, { content: command.guidance }) : Result.succeed([])
   return Result.map(advice, (facts) => [...facts, approved, RESUMED])
 }
 
@@ -203,9 +204,7 @@ export const control = (run: Run, command: Control & Present): Decision => {
       ])
     case "guide": {
       const resumes = command.resume && run.status === "paused" && run.pause !== "approval"
-      return Result.map(guidance(run, command.content, command.target), (facts) =>
-        resumes ? [...facts, ...resume(run, command)] : facts
-      )
+      return Result.map(guidance(run, command), (facts) => (resumes ? [...facts, ...resume(run, command)] : facts))
     }
     case "override":
       return override(run, command)

@@ -16,7 +16,7 @@ export const erasedRefusal = ({ id }: Run): string =>
 
 /** The fields that hold names, hashes, times and settings. Any other is erased, so a new one is safe by default. */
 const KEPT = new Set(
-  `workflow settings steps before after events name type kind persona personas target targets voided from
+  `workflow settings steps before after events name type kind persona injector personas target targets voided from
   action verdict severity id backend conversation access model work_dir node workspace path repo remote owner base_ref
   tree commit seen head fork_point url pr_url ticket source key follows started_at retry_at until`.split(/\s+/)
 )

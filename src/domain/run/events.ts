@@ -1,7 +1,7 @@
 /** Everything that can happen to a run. These are stored, so a change here needs a new `schema_version`. */
 import { Schema } from "effect"
 import { Usage } from "../agent/usage.ts"
-import { Emission, Enrichment, Registration } from "../external/registration.ts"
+import { Emission, Enrichment, Injector, Registration } from "../external/registration.ts"
 import { Hint } from "../review/hint.ts"
 import { Dispute } from "../review/ledger.ts"
 import { Judgement } from "../review/verdict.ts"
@@ -95,7 +95,7 @@ export const RunEvent = Schema.Union([
   event("hint.emitted", { persona: Text, tree: Schema.NullOr(Text), hint: Schema.optional(Hint) }),
   event("hint.approved", { persona: Text, tree: Schema.NullOr(Text) }),
   event("hint.rejected", { persona: Text, action: Schema.Literals(["skip", "fail"]), reason: Text }),
-  event("operator.guidance", { content: Text, target: Schema.optional(Text) })
+  event("operator.guidance", { content: Text, target: Schema.optional(Text), injector: Injector })
 ])
 export type RunEvent = typeof RunEvent.Type
 

@@ -72,6 +72,8 @@ export const Plan = Schema.Struct({
   identity: Identity,
   /** For a job that works in place: where, and with what model. */
   job: Schema.optional(Job),
+  /** The workflow's quality gate was left out on request. */
+  skips_gate: Schema.optional(Schema.Boolean),
   /** The completed run whose branch this one continues. */
   follows: Text,
   /** What the user should know about this run. */

@@ -61,6 +61,7 @@ export interface StepState extends Step {
 export interface Guidance {
   readonly content: string
   readonly target?: string | undefined
+  readonly injector?: string | undefined
 }
 
 export interface Run {

@@ -174,6 +174,7 @@ export const draftPlan = Effect.fnUntraced(function* (request: StartRequest) {
     branch: request.branch,
     backend: request.backend,
     key: request.key,
+    skips_gate: skipsGate || undefined,
     notes: [
       ...(prompt === text ? [] : ["A secret in the prompt was redacted, so the agents do not see it."]),
       ...(skipsGate ? [NO_GATE] : []),

@@ -44,10 +44,12 @@ export const draftFollowUp = Effect.fnUntraced(function* (
   const task = [earlier.prompt, ...standing.map(({ content }) => content)]
     .map((text) => clip(text, 20_000))
     .join("\n\n")
-  const skipped = earlier.notes.includes(NO_GATE)
-  const skips_gate = skipped && isOn((yield* (yield* Settings).variables).RICK_DISABLE_QUALITY_GATE)
+  // A gate that was left out comes back, unless the server itself is set to leave it out.
+  const skipsGate = earlier.skips_gate && isOn((yield* (yield* Settings).variables).RICK_DISABLE_QUALITY_GATE)
   const workflow =
-    skipped && !skips_gate ? yield* (yield* Catalog).workflow(earlier.workflow.id, repo.path) : earlier.workflow
+    earlier.skips_gate && !skipsGate
+      ? yield* (yield* Catalog).workflow(earlier.workflow.id, repo.path)
+      : earlier.workflow
   const destination = earlier.destination && {
     ...earlier.destination,
     branch: published?.branch,
@@ -62,7 +64,8 @@ export const draftFollowUp = Effect.fnUntraced(function* (
     follows: id,
     key: undefined,
     workflow: { ...workflow, steps: withPublisher(workflow.steps, destination !== undefined) },
-    notes: skips_gate ? [NO_GATE] : []
+    skips_gate: skipsGate || undefined,
+    notes: skipsGate ? [NO_GATE] : []
   }
   return plan
 })

@@ -70,11 +70,13 @@ const carryOut = Effect.fnUntraced(function* (
       return yield* control({ type: "resume" })
     case "operator.guidance": {
       const { content, target } = yield* payload(Guiding)
-      return yield* control({ type: "guide", content, target: given(target), resume: false })
+      return yield* control({ type: "guide", content, target: given(target), resume: false, injector: handler })
     }
     case "context.enrichment": {
       const { kind = "", source, summary } = yield* payload(Enriching)
-      const commands = [{ type: "enrich", enrichment: { source: source || handler, kind, summary } }] as const
+      const commands = [
+        { type: "enrich", enrichment: { source: source || handler, kind, summary, injector: handler } }
+      ] as const
       return (yield* (yield* Workflows).transact(yield* run, { source: "operator", id: command_id, commands })).id
     }
     default:

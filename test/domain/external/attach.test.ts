@@ -97,11 +97,23 @@ describe("a trigger", () => {
     expect(story.run.plan.notes).toEqual([expect.stringContaining("pong was not run on ball")])
   })
 
-  it("does not come from an enrichment that the handler injects", () => {
-    const events = ["context.enrichment"]
-    const story = attach(new Story({ task: {} }), { name: "sender", events }, { name: "other", events })
-    story.ask({ type: "enrich", enrichment: { source: "sender", kind: "", summary: "News" } })
-    expect(story.ready()).toEqual(["task", "other"])
+  it.each([
+    [
+      "context.enrichment",
+      { type: "enrich", enrichment: { source: "wiki", kind: "", summary: "News", injector: "sender" } }
+    ],
+    ["operator.guidance", { type: "guide", content: "Be brief", injector: "sender" }]
+  ])("does not come from the %s that the handler injects", (type, command) => {
+    const story = attach(new Story({ task: {} }), { name: "sender", events: [type] }, { name: "other", events: [type] })
+    expect(story.ask(command).ready()).toEqual(["task", "other"])
+  })
+
+  it("stops five deep when handlers answer each other's injections", () => {
+    const events = ["operator.guidance"]
+    const story = attach(new Story({ task: {} }), { name: "ping", events }, { name: "pong", events })
+    for (let turn = 0; turn < 9; turn++)
+      story.ask({ type: "guide", content: "Again", injector: story.run.steps.at(-1).external ?? "pong" })
+    expect(story.run.steps.map(({ id }) => id)).toEqual(["task", "ping", "pong", "ping-2", "pong-2", "ping-3"])
   })
 
   it("is dropped, with a note, once the run has had its fill", () => {

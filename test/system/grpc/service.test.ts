@@ -115,7 +115,7 @@ it("registers workflows that outlive a restart, from a list, a definition or a f
 
 it("asks for a hint, keeps an incomplete step open, takes injected commands, and fails a step on an error or its deadline", async () => {
   const rick = await served()
-  const driver = await rick.handler({ name: "driver", event_types: ["workflow.cancelled"] })
+  const driver = await rick.handler({ name: "driver", event_types: ["workflow.cancelled", "operator.guidance"] })
   await driver.registerWorkflow({ workflow_id: "one", required: ["worker"] })
   const id = await driver.run("one")
   const worker = await rick.handler({ name: "worker", supports_hints: true })
