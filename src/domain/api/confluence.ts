@@ -2,11 +2,10 @@
 import { Schema } from "effect"
 import { Rpc, RpcGroup } from "effect/rpc"
 import { RickError } from "../errors.ts"
-
-const Text = Schema.optional(Schema.String)
+import { OptionalText } from "../schemas.ts"
 
 /** `page` is an id or a URL. With `heading`, only what is under it is meant. */
-const place = { page: Schema.String, heading: Text }
+const place = { page: Schema.String, heading: OptionalText }
 
 const page = { id: Schema.String, url: Schema.String, title: Schema.String, version: Schema.Int }
 
@@ -18,8 +17,8 @@ export const ConfluenceApi = RpcGroup.make(
   }),
   /** Replaces the section, or without a heading adds to the end of the page. */
   Rpc.make("writePage", {
-    payload: { ...place, content: Schema.String, command_id: Text },
-    success: Schema.Struct({ ...page, note: Text }),
+    payload: { ...place, content: Schema.String, command_id: OptionalText },
+    success: Schema.Struct({ ...page, note: OptionalText }),
     error: RickError
   })
 )

@@ -2,11 +2,10 @@
 import { Schema } from "effect"
 import { Rpc, RpcGroup } from "effect/rpc"
 import { RickError as error } from "../errors.ts"
+import { OptionalText } from "../schemas.ts"
 import { NewTicket, Ticket, TicketComment, TicketLink } from "../tracker/jira.ts"
 
 export const DEFAULT_TASK_TYPE = "Task"
-
-const Text = Schema.optional(Schema.String)
 
 export const Created = Schema.Struct({ key: Schema.String, url: Schema.String })
 export type Created = typeof Created.Type
@@ -23,23 +22,30 @@ export const JiraApi = RpcGroup.make(
     error
   }),
   Rpc.make("jiraSearch", {
-    payload: { jql: Schema.String, limit: Schema.Int, cursor: Text },
-    success: Schema.Struct({ items: Schema.Array(Ticket), cursor: Text }),
+    payload: { jql: Schema.String, limit: Schema.Int, cursor: OptionalText },
+    success: Schema.Struct({ items: Schema.Array(Ticket), cursor: OptionalText }),
     error
   }),
   /** What the ticket leaves out comes from the settings for `directory`. */
   Rpc.make("jiraCreate", {
     payload: {
-      ticket: Schema.Struct({ ...NewTicket.fields, project: Text, type: Text }),
-      directory: Text,
-      command_id: Text
+      ticket: Schema.Struct({ ...NewTicket.fields, project: OptionalText, type: OptionalText }),
+      directory: OptionalText,
+      command_id: OptionalText
     },
     success: Created,
     error
   }),
   Rpc.make("jiraWrite", {
-    payload: { ticket: Schema.String, field: Text, value: Text, status: Text, comment: Text, command_id: Text },
-    success: Schema.Struct({ ...Created.fields, status: Schema.String, comment_id: Text }),
+    payload: {
+      ticket: Schema.String,
+      field: OptionalText,
+      value: OptionalText,
+      status: OptionalText,
+      comment: OptionalText,
+      command_id: OptionalText
+    },
+    success: Schema.Struct({ ...Created.fields, status: Schema.String, comment_id: OptionalText }),
     error
   }),
   /** Gives the links that `from` has afterwards. */

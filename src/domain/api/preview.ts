@@ -3,29 +3,29 @@ import { Schema } from "effect"
 import { Rpc, RpcGroup } from "effect/rpc"
 import { RickError } from "../errors.ts"
 import { StartRequest } from "../run/plan.ts"
+import { NullableText, Texts } from "../schemas.ts"
 import { Destination } from "../tracker/subject.ts"
 import { Workflow } from "../workflow/definition.ts"
 import { SandboxChoice } from "../settings/sandbox.ts"
 
-const Text = Schema.NullOr(Schema.String)
-const Words = Schema.Array(Schema.String)
-
 export const Preview = Schema.Struct({
   workflow: Workflow,
-  repo: Text,
-  base: Text,
+  repo: NullableText,
+  base: NullableText,
   /** The URL of the ticket, issue, pull request or page. */
-  subject: Text,
-  setup: Text,
+  subject: NullableText,
+  setup: NullableText,
   /** What the `quality-gate` and `run` steps run, by name. */
   checks: Schema.Record(Schema.String, Schema.String),
   sandbox: SandboxChoice,
   /** Null when nothing is pushed. */
   publish: Schema.NullOr(Destination),
-  fallback: Words,
+  fallback: Texts,
   /** The steps that run an agent, each with its first prompt. What only the run can know stands in angle brackets. */
-  agents: Schema.Array(Schema.Struct({ step: Schema.String, backend: Text, model: Text, prompt: Schema.String })),
-  notes: Words
+  agents: Schema.Array(
+    Schema.Struct({ step: Schema.String, backend: NullableText, model: NullableText, prompt: Schema.String })
+  ),
+  notes: Texts
 })
 export type Preview = typeof Preview.Type
 

@@ -10,6 +10,7 @@ import { TimelineEntry, TokenReport } from "../run/history.ts"
 import { LogText, StoredText } from "../run/logText.ts"
 import { StartRequest } from "../run/plan.ts"
 import { RunFilter, RunStatus } from "../run/status.ts"
+import { OptionalText } from "../schemas.ts"
 import { Workflow } from "../workflow/definition.ts"
 import { ConfluenceApi } from "./confluence.ts"
 import { JiraApi } from "./jira.ts"
@@ -19,7 +20,6 @@ import { StatsApi } from "./stats.ts"
 import { UpkeepApi } from "./upkeep.ts"
 import { WaveApi } from "./waves.ts"
 
-const Text = Schema.optional(Schema.String)
 const error = RickError
 
 /** A run's id, or any start of it that no other run shares. */
@@ -62,8 +62,8 @@ export const diffArguments = ({ from, to }: Revisions, stat: boolean): ReadonlyA
 ]
 
 export const RunApi = RpcGroup.make(
-  Rpc.make("start", { payload: { request: StartRequest, command_id: Text }, success: RunStatus, error }),
-  Rpc.make("control", { payload: { id, control: Control, command_id: Text }, success: RunStatus, error }),
+  Rpc.make("start", { payload: { request: StartRequest, command_id: OptionalText }, success: RunStatus, error }),
+  Rpc.make("control", { payload: { id, control: Control, command_id: OptionalText }, success: RunStatus, error }),
   Rpc.make("status", { payload: { id }, success: RunStatus, error }),
   /** The run so far, then each change, until it ends or pauses or the server stops. */
   Rpc.make("watch", { payload: { id }, success: RunUpdate, error, stream: true }),
@@ -71,29 +71,29 @@ export const RunApi = RpcGroup.make(
   Rpc.make("timeline", { payload: { id }, success: Schema.Array(TimelineEntry), error }),
   Rpc.make("tokens", { payload: { id }, success: TokenReport, error }),
   Rpc.make("verdicts", { payload: { id }, success: Schema.Array(Judgement), error }),
-  Rpc.make("events", { payload: { id: Text, ...paging }, success: page(RunEvent), error }),
+  Rpc.make("events", { payload: { id: OptionalText, ...paging }, success: page(RunEvent), error }),
   Rpc.make("logs", {
-    payload: { id, step: Text, kind: Schema.optional(LogText.fields.kind), ...paging },
+    payload: { id, step: OptionalText, kind: Schema.optional(LogText.fields.kind), ...paging },
     success: page(StoredText),
     error
   }),
   /** A run's logs so far and as they come, until it ends or pauses. */
-  Rpc.make("tail", { payload: { id, step: Text }, success: StoredText, error, stream: true }),
+  Rpc.make("tail", { payload: { id, step: OptionalText }, success: StoredText, error, stream: true }),
   /** What `diff` compares, for a client that can run git itself. Null before there is a workspace. */
   Rpc.make("revisions", { payload: { id }, success: Schema.NullOr(Revisions), error }),
   /** From the base to the commit, or to the latest checkpoint. */
   Rpc.make("diff", { payload: { id, stat: Schema.Boolean }, success: Schema.String, error }),
   /** `repo` is `owner/name`, a checkout, or with no `number` whatever names the pull request. */
   Rpc.make("pullDiff", {
-    payload: { repo: Text, number: Schema.optional(Schema.Int), project: Text, stat: Schema.Boolean },
+    payload: { repo: OptionalText, number: Schema.optional(Schema.Int), project: OptionalText, stat: Schema.Boolean },
     success: Schema.String,
     error
   }),
   /** The runs that have a workspace on the disk. */
-  Rpc.make("workspaces", { payload: { repo: Text }, success: Schema.Array(RunStatus), error }),
+  Rpc.make("workspaces", { payload: { repo: OptionalText }, success: Schema.Array(RunStatus), error }),
   /** `path` is a workspace's, or its run's id. Each result says why it was kept, if it was. */
   Rpc.make("cleanup", {
-    payload: { repo: Text, ticket: Text, path: Text, force: Schema.optional(Schema.Boolean) },
+    payload: { repo: OptionalText, ticket: OptionalText, path: OptionalText, force: Schema.optional(Schema.Boolean) },
     success: Schema.Array(
       Schema.Struct({ workflow_id: Schema.String, path: Schema.String, kept: Schema.NullOr(Schema.String) })
     ),
@@ -102,13 +102,13 @@ export const RunApi = RpcGroup.make(
   Rpc.make("deadLetters", { payload: paging, success: page(DeadLetter), error }),
   Rpc.make("replay", { payload: { letter: Schema.Int }, error }),
   Rpc.make("backends", {
-    payload: { project: Text, path: Text },
+    payload: { project: OptionalText, path: OptionalText },
     success: Schema.Array(
       Schema.Struct({ name: Schema.String, default: Schema.Boolean, problem: Schema.NullOr(Schema.String) })
     ),
     error
   }),
-  Rpc.make("workflows", { payload: { project: Text }, success: Schema.Array(CatalogEntry), error }),
-  Rpc.make("workflow", { payload: { dag: Schema.String, project: Text }, success: Workflow, error }),
-  Rpc.make("validate", { payload: { file: Schema.String, project: Text }, success: Workflow, error })
+  Rpc.make("workflows", { payload: { project: OptionalText }, success: Schema.Array(CatalogEntry), error }),
+  Rpc.make("workflow", { payload: { dag: Schema.String, project: OptionalText }, success: Workflow, error }),
+  Rpc.make("validate", { payload: { file: Schema.String, project: OptionalText }, success: Workflow, error })
 ).merge(LiveApi, PreviewApi, StatsApi, UpkeepApi, JiraApi, ConfluenceApi, WaveApi)

@@ -1,16 +1,15 @@
 /** What a person wants to see of a tool's result, before the JSON itself. */
 import { Option, Schema } from "effect"
 import { StatusName } from "../run/status.ts"
-
-const Maybe = Schema.optional(Schema.NullOr(Schema.String))
+import { MaybeText } from "../schemas.ts"
 
 const RunLine = Schema.Struct({
   workflow_id: Schema.String,
   status: StatusName,
-  title: Maybe,
-  dag: Maybe,
-  waiting_on: Maybe,
-  error: Maybe
+  title: MaybeText,
+  dag: MaybeText,
+  waiting_on: MaybeText,
+  error: MaybeText
 })
 
 const Found = Schema.Struct({ text: Schema.String, kind: Schema.String, at: Schema.String })

@@ -8,6 +8,7 @@ import type { Verdict } from "../review/verdict.ts"
 import { RunEvent } from "../run/events.ts"
 import { RESTARTED } from "../run/facts.ts"
 import type { Run, StepState } from "../run/run.ts"
+import { OptionalText } from "../schemas.ts"
 import { headline } from "../text.ts"
 import { EventType, type Said } from "./registration.ts"
 
@@ -50,8 +51,7 @@ export const Enriching = Schema.Struct({
 })
 
 const decodeEnriching = Schema.decodeUnknownOption(Enriching)
-const Text = Schema.optional(Schema.String)
-const decodeCompletion = Schema.decodeUnknownOption(Schema.Struct({ output: Text, summary: Text }))
+const decodeCompletion = Schema.decodeUnknownOption(Schema.Struct({ output: OptionalText, summary: OptionalText }))
 const isEventType = Schema.is(EventType)
 
 const familyOf = (type: string): string => type.toLowerCase().split(".")[0] ?? ""

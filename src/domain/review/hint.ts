@@ -1,5 +1,6 @@
 /** What a step means to do, said before it does it. */
 import { Option, Schema } from "effect"
+import { maybe } from "../schemas.ts"
 import { clip } from "../text.ts"
 import { lastObjectWith } from "./lastObject.ts"
 
@@ -13,9 +14,7 @@ export type Hint = typeof Hint.Type
 export const DEFAULT_THRESHOLD = 0.7
 const PLAN_BUDGET = 8000
 
-const decodeSaid = Schema.decodeUnknownOption(
-  Schema.Struct({ ...Hint.fields, blockers: Schema.optional(Schema.NullOr(Hint.fields.blockers)) })
-)
+const decodeSaid = Schema.decodeUnknownOption(Schema.Struct({ ...Hint.fields, blockers: maybe(Hint.fields.blockers) }))
 
 /** An answer that holds no readable hint has no confidence, and so goes to a person. */
 export const readHint = (answer: string): Hint => {

@@ -1,19 +1,20 @@
 /** Finds the verdict in a judge's answer. Whatever is in doubt is unreadable, and never a pass. */
 import { Option, Predicate, Schema } from "effect"
+import { MaybeText } from "../schemas.ts"
 import { type Candidate, lastObjectWith } from "./lastObject.ts"
 import { blocks, type Finding, type Verdict } from "./verdict.ts"
 
 const Said = Schema.Struct({
   verdict: Schema.String,
-  summary: Schema.optional(Schema.NullOr(Schema.String)),
+  summary: MaybeText,
   findings: Schema.optional(
     Schema.NullOr(
       Schema.Array(
         Schema.Struct({
           description: Schema.String,
           id: Schema.optional(Schema.Unknown),
-          severity: Schema.optional(Schema.NullOr(Schema.String)),
-          file: Schema.optional(Schema.NullOr(Schema.String)),
+          severity: MaybeText,
+          file: MaybeText,
           line: Schema.optional(Schema.Unknown)
         })
       )

@@ -5,30 +5,34 @@ import { type Enrichment, Injector, type Registration, type Said } from "../exte
 import type { Hint } from "../review/hint.ts"
 import type { Dispute } from "../review/ledger.ts"
 import type { Verdict } from "../review/verdict.ts"
+import { OptionalText } from "../schemas.ts"
 import type { RunSettings } from "../settings/settings.ts"
 import type { Destination, Publication } from "../tracker/subject.ts"
 import type { Step } from "../workflow/definition.ts"
 import type { Repository } from "./plan.ts"
 import type { Wait } from "./run.ts"
 
-const Text = Schema.optional(Schema.String)
-
 export const Control = Schema.Union([
-  Schema.Struct({ type: Schema.Literal("pause"), reason: Text }),
+  Schema.Struct({ type: Schema.Literal("pause"), reason: OptionalText }),
   Schema.Struct({ type: Schema.Literal("resume") }),
-  Schema.Struct({ type: Schema.Literal("cancel"), reason: Text }),
-  Schema.Struct({ type: Schema.Literal("retry"), from: Text, backend: Text }),
-  Schema.Struct({ type: Schema.Literal("override"), reason: Schema.String, step: Text }),
+  Schema.Struct({ type: Schema.Literal("cancel"), reason: OptionalText }),
+  Schema.Struct({ type: Schema.Literal("retry"), from: OptionalText, backend: OptionalText }),
+  Schema.Struct({ type: Schema.Literal("override"), reason: Schema.String, step: OptionalText }),
   Schema.Struct({
     type: Schema.Literal("guide"),
     content: Schema.String,
-    target: Text,
+    target: OptionalText,
     resume: Schema.Boolean,
     injector: Injector
   }),
-  Schema.Struct({ type: Schema.Literal("publish"), title: Text, draft: Schema.optional(Schema.Boolean) }),
-  Schema.Struct({ type: Schema.Literal("approve"), step: Text, guidance: Text }),
-  Schema.Struct({ type: Schema.Literal("reject"), step: Text, action: Schema.Literals(["skip", "fail"]), reason: Text })
+  Schema.Struct({ type: Schema.Literal("publish"), title: OptionalText, draft: Schema.optional(Schema.Boolean) }),
+  Schema.Struct({ type: Schema.Literal("approve"), step: OptionalText, guidance: OptionalText }),
+  Schema.Struct({
+    type: Schema.Literal("reject"),
+    step: OptionalText,
+    action: Schema.Literals(["skip", "fail"]),
+    reason: OptionalText
+  })
 ])
 export type Control = typeof Control.Type
 

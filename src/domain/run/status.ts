@@ -4,13 +4,12 @@ import { addUsage, noUsage, Usage } from "../agent/usage.ts"
 import { Hint } from "../review/hint.ts"
 import { TrackedFinding } from "../review/ledger.ts"
 import { describeFinding } from "../review/verdict.ts"
+import { NullableText } from "../schemas.ts"
 import { headline } from "../text.ts"
 import { usesAgent } from "./admit.ts"
 import { memoryNotes } from "./briefings.ts"
 import { needsApproval, unblocked } from "./ready.ts"
 import { isActive, isOver, type Run, type StepState, stepsThatAre } from "./run.ts"
-
-const Maybe = Schema.NullOr(Schema.String)
 
 export const StatusName = Schema.Literals(["queued", "running", "paused", "completed", "failed", "cancelled"])
 
@@ -19,11 +18,11 @@ export const StepView = Schema.Struct({
   status: Schema.Literals(["pending", "running", "waiting", "passed", "rejected", "failed", "skipped"]),
   round: Schema.Int,
   attempt: Schema.Int,
-  started_at: Maybe,
-  ended_at: Maybe,
+  started_at: NullableText,
+  ended_at: NullableText,
   /** How it ended; while it runs, what it is doing. */
-  summary: Maybe,
-  backend: Maybe,
+  summary: NullableText,
+  backend: NullableText,
   /** Null for a step that runs no agent. */
   usage: Schema.NullOr(Usage)
 })
@@ -35,18 +34,18 @@ export const RunStatus = Schema.Struct({
   status: StatusName,
   title: Schema.String,
   /** One sentence on what a live run needs next. */
-  waiting_on: Maybe,
+  waiting_on: NullableText,
   /** Why it failed or was cancelled. */
-  error: Maybe,
-  repo: Maybe,
-  ticket: Maybe,
-  source: Maybe,
-  base: Maybe,
-  workspace: Maybe,
-  tree: Maybe,
-  branch: Maybe,
-  commit: Maybe,
-  pr_url: Maybe,
+  error: NullableText,
+  repo: NullableText,
+  ticket: NullableText,
+  source: NullableText,
+  base: NullableText,
+  workspace: NullableText,
+  tree: NullableText,
+  branch: NullableText,
+  commit: NullableText,
+  pr_url: NullableText,
   round: Schema.Int,
   steps: Schema.Array(StepView),
   /** The findings of the verdicts that stand. After a pass these are the minor ones. */
@@ -56,7 +55,7 @@ export const RunStatus = Schema.Struct({
   /** What the step that waits for approval means to do. */
   hint: Schema.NullOr(Hint),
   /** The run whose branch this one continues. */
-  follows: Maybe,
+  follows: NullableText,
   notes: Schema.Array(Schema.String),
   usage: Usage,
   created_at: Schema.String,

@@ -1,12 +1,12 @@
 /** What starts runs with nobody asking. */
 import { Schema, SchemaTransformation } from "effect"
+import { NonBlankText } from "../schemas.ts"
 import { Milliseconds } from "./duration.ts"
 import { described, key } from "./key.ts"
 
-const Text = Schema.String.check(Schema.isPattern(/\S/, { expected: "some text" }))
 const start = {
-  repo: key(Text, "The checkout to work in: a path, or a name under RICK_REPOS_PATH."),
-  dag: key(Text, "The workflow to run. Default: jira-dev or github-dev.")
+  repo: key(NonBlankText, "The checkout to work in: a path, or a name under RICK_REPOS_PATH."),
+  dag: key(NonBlankText, "The workflow to run. Default: jira-dev or github-dev.")
 }
 
 const REPO = /^\s*(?:https?:\/\/[^/]+\/)?([\w.-]+\/[\w.-]+?)(?:\.git|\/issues)?\/?\s*$/
@@ -15,12 +15,12 @@ const GitHubRepo = Schema.String.check(Schema.isPattern(REPO, { expected: "owner
 )
 
 const Query = Schema.Struct({
-  jql: described(Text, "Each ticket that this query finds gets one run."),
+  jql: described(NonBlankText, "Each ticket that this query finds gets one run."),
   ...start
 }).annotate({ expected: '{ jql: "labels = rick" }' })
 const Label = Schema.Struct({
   issues: described(GitHubRepo, "The repository whose issues are watched, as owner/name."),
-  label: described(Text, "Each open issue with this label gets one run."),
+  label: described(NonBlankText, "Each open issue with this label gets one run."),
   ...start
 }).annotate({ expected: "{ issues: owner/name, label: rick }" })
 

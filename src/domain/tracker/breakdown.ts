@@ -1,6 +1,7 @@
 /** An epic and its tasks, as a project manager proposes them. */
 import { Graph, Option, Schema, SchemaGetter } from "effect"
 import { redact } from "../capture/redact.ts"
+import { maybe } from "../schemas.ts"
 
 export const MAX_TASKS = 30
 
@@ -23,9 +24,9 @@ const Id = Schema.Union([Schema.String, Schema.Int])
 const Task = Schema.Struct({
   id: Id,
   ...Draft.fields,
-  points: Schema.optional(Schema.NullOr(Schema.Finite.check(Schema.isGreaterThanOrEqualTo(0)))),
-  blocked_by: Schema.optional(Schema.NullOr(Schema.Array(Id))),
-  blocks: Schema.optional(Schema.NullOr(Schema.Array(Id)))
+  points: maybe(Schema.Finite.check(Schema.isGreaterThanOrEqualTo(0))),
+  blocked_by: maybe(Schema.Array(Id)),
+  blocks: maybe(Schema.Array(Id))
 })
 export type Task = typeof Task.Type
 

@@ -1,8 +1,6 @@
 /** Jira's things as Rick sees them, the same for Cloud and Data Center. All rich text is Markdown. */
 import { Schema } from "effect"
-
-const Maybe = Schema.NullOr(Schema.String)
-const Words = Schema.Array(Schema.String)
+import { NullableText, Texts } from "../schemas.ts"
 
 export const TicketLink = Schema.Struct({
   id: Schema.String,
@@ -29,11 +27,11 @@ export const Ticket = Schema.Struct({
   status: Schema.String,
   /** Its status is in the category Done. */
   done: Schema.Boolean,
-  assignee: Maybe,
-  labels: Words,
-  components: Words,
+  assignee: NullableText,
+  labels: Texts,
+  components: Texts,
   /** Its epic, or the ticket that it is a sub-task of. */
-  parent: Maybe,
+  parent: NullableText,
   links: Schema.Array(TicketLink)
 })
 export type Ticket = typeof Ticket.Type
@@ -53,8 +51,8 @@ export const NewTicket = Schema.Struct({
   summary: Schema.String,
   description: Schema.optional(Schema.String),
   parent: Schema.optional(Schema.String),
-  labels: Schema.optional(Words),
-  components: Schema.optional(Words),
+  labels: Schema.optional(Texts),
+  components: Schema.optional(Texts),
   /** Further fields, by id or name, with values as `Jira.update` takes them. */
   fields: Schema.optional(Schema.Record(Schema.String, Schema.Json))
 })

@@ -3,10 +3,9 @@ import { Graph, Result, Schema } from "effect"
 import { Refused } from "../errors.ts"
 import { canRetry, isOver } from "../run/run.ts"
 import { type RunStatus, StatusName } from "../run/status.ts"
+import { NullableText } from "../schemas.ts"
 import { shortId } from "../text.ts"
 import type { Pull } from "./github.ts"
-
-const Maybe = Schema.NullOr(Schema.String)
 
 export const WaveTicket = Schema.Struct({
   ticket: Schema.String,
@@ -26,9 +25,9 @@ export const WaveTicket = Schema.Struct({
     "unknown"
   ]),
   /** What it needs next. */
-  detail: Maybe,
-  workflow_id: Maybe,
-  pr_url: Maybe
+  detail: NullableText,
+  workflow_id: NullableText,
+  pr_url: NullableText
 })
 export type WaveTicket = typeof WaveTicket.Type
 

@@ -2,12 +2,13 @@
 import { Effect, FileSystem, Option, Schema } from "effect"
 import { join } from "node:path"
 import { unknownUsage } from "../../domain/agent/usage.ts"
+import { maybe, MaybeText } from "../../domain/schemas.ts"
 import { matching } from "../../domain/settings/variables.ts"
 import type { AgentRequest } from "../../services/agent/Backends.ts"
 import type { AgentEvent, Decoder, KnownCli } from "./agentCli.ts"
 import { partsOf } from "./compound.ts"
 import { classify, noResult, type Vendor, wouldRun } from "./failures.ts"
-import { Count, describeTool, Input, maybe, Text } from "./fields.ts"
+import { Count, describeTool, Input } from "./fields.ts"
 import { geminiState } from "./geminiHome.ts"
 
 const AGY: Vendor = { title: "Antigravity", logIn: "Run `agy`." }
@@ -16,10 +17,10 @@ const AGY: Vendor = { title: "Antigravity", logIn: "Run `agy`." }
 const TREE_SETTINGS = [".agents/hooks.json", ".agents/mcp_config.json"]
 
 const body = {
-  conversation_id: Text,
-  tool_info: maybe(Schema.Struct({ name: Text, parameters: Input })),
-  status: Text,
-  response: Text,
+  conversation_id: MaybeText,
+  tool_info: maybe(Schema.Struct({ name: MaybeText, parameters: Input })),
+  status: MaybeText,
+  response: MaybeText,
   error: Schema.optional(Schema.Unknown),
   usage: maybe(Schema.Struct({ input_tokens: Count, cache_read_tokens: Count, output_tokens: Count })),
   denied_actions: maybe(Schema.Array(Schema.Unknown))

@@ -2,12 +2,13 @@
 import { Effect, Option, Schema } from "effect"
 import { join } from "node:path"
 import { addUsage, noUsage, type Usage } from "../../domain/agent/usage.ts"
+import { maybe, MaybeText } from "../../domain/schemas.ts"
 import { matching } from "../../domain/settings/variables.ts"
 import { AgentFailed, type AgentRequest } from "../../services/agent/Backends.ts"
 import type { AgentEvent, Decoder, KnownCli } from "./agentCli.ts"
 import { partsOf } from "./compound.ts"
 import { noResult } from "./failures.ts"
-import { Count, describeDenied, describeTool, Input, maybe, Text } from "./fields.ts"
+import { Count, describeDenied, describeTool, Input } from "./fields.ts"
 import { RECALL, type RecallServer } from "./recall.ts"
 
 const Tokens = Schema.Struct({
@@ -16,12 +17,19 @@ const Tokens = Schema.Struct({
   cache_read_input_tokens: Count,
   output_tokens: Count
 })
-const Block = Schema.Struct({ type: Schema.String, text: Text, id: Text, name: Text, input: Input, tool_use_id: Text })
+const Block = Schema.Struct({
+  type: Schema.String,
+  text: MaybeText,
+  id: MaybeText,
+  name: MaybeText,
+  input: Input,
+  tool_use_id: MaybeText
+})
 
 const Result = Schema.Struct({
   type: Schema.Literal("result"),
   is_error: Schema.Boolean,
-  result: Text,
+  result: MaybeText,
   errors: maybe(Schema.Array(Schema.String)),
   api_error_status: Count,
   usage: maybe(Tokens),
@@ -36,13 +44,13 @@ const decodeLine = Schema.decodeUnknownOption(
       Schema.Struct({
         type: Schema.Literal("system"),
         subtype: Schema.String,
-        session_id: Text,
+        session_id: MaybeText,
         error_status: Count,
         attempt: Count
       }),
       Schema.Struct({
         type: Schema.Literals(["assistant", "user"]),
-        message: Schema.Struct({ id: Text, content: Schema.Array(Block), usage: maybe(Tokens) })
+        message: Schema.Struct({ id: MaybeText, content: Schema.Array(Block), usage: maybe(Tokens) })
       }),
       Schema.Struct({
         type: Schema.Literal("rate_limit_event"),

@@ -3,12 +3,12 @@ import { Effect, FileSystem, Option, type PlatformError, Schema, Stream } from "
 import * as Toml from "effect/encoding/Toml"
 import { rmdir } from "node:fs/promises"
 import { join } from "node:path"
+import { maybe } from "../../domain/schemas.ts"
 import { HOST, matching, type Variables } from "../../domain/settings/variables.ts"
 import { AgentFailed, type AgentRequest } from "../../services/agent/Backends.ts"
 import { MARK } from "../system/marked.ts"
 import type { KnownCli } from "./agentCli.ts"
 import { CODEX, codexDecoder, Tokens } from "./codexEvents.ts"
-import { maybe } from "./fields.ts"
 import { RECALL, type RecallServer } from "./recall.ts"
 
 const NOTHING: Tokens = { input_tokens: 0, output_tokens: 0 }

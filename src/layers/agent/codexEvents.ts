@@ -1,11 +1,12 @@
 /** Reads the JSON lines of `codex exec`. */
 import { Option, Schema } from "effect"
 import { unknownUsage, type Usage } from "../../domain/agent/usage.ts"
+import { maybe, MaybeText } from "../../domain/schemas.ts"
 import { headline } from "../../domain/text.ts"
 import type { AgentFailed } from "../../services/agent/Backends.ts"
 import type { AgentEvent, Decoder } from "./agentCli.ts"
 import { classify, noResult, notLoggedIn, type Vendor } from "./failures.ts"
-import { Count, maybe, Text } from "./fields.ts"
+import { Count } from "./fields.ts"
 
 export const CODEX: Vendor = { title: "Codex", logIn: "Run `codex login`." }
 
@@ -20,11 +21,11 @@ export type Tokens = typeof Tokens.Type
 const Item = Schema.Struct({
   id: Schema.String,
   type: Schema.String,
-  status: Text,
-  text: Text,
-  message: Text,
-  command: Text,
-  tool: Text,
+  status: MaybeText,
+  text: MaybeText,
+  message: MaybeText,
+  command: MaybeText,
+  tool: MaybeText,
   changes: maybe(Schema.Array(Schema.Struct({ path: Schema.String })))
 })
 

@@ -1,10 +1,8 @@
 /** The fields of an agent's JSON lines, any of which a release may leave out. */
 import { Schema } from "effect"
+import { maybe } from "../../domain/schemas.ts"
 import { headline } from "../../domain/text.ts"
 
-export const maybe = <S extends Schema.Top>(schema: S): Schema.optional<Schema.NullOr<S>> =>
-  Schema.optional(Schema.NullOr(schema))
-export const Text = maybe(Schema.String)
 export const Count = maybe(Schema.Finite)
 /** The arguments of a tool. */
 export const Input = maybe(Schema.Record(Schema.String, Schema.Unknown))

@@ -1,8 +1,9 @@
 /** Reads the JSON lines of `gemini --output-format stream-json`. */
 import { Option, Schema } from "effect"
+import { maybe, MaybeText } from "../../domain/schemas.ts"
 import type { AgentEvent, Decoder } from "./agentCli.ts"
 import { classify, noResult, notLoggedIn, type Vendor } from "./failures.ts"
-import { describeDenied, describeTool, Input, maybe, Text } from "./fields.ts"
+import { describeDenied, describeTool, Input } from "./fields.ts"
 
 export const GEMINI: Vendor = { title: "Gemini CLI", logIn: "Set GEMINI_API_KEY, or run `gemini` and use /auth." }
 
@@ -10,7 +11,7 @@ const NO_LOGIN = 41
 /** An API error's exit code is its HTTP status, modulo 256. */
 const STATUSES = [401, 403, 408, 429, 500, 502, 503, 504]
 
-const Problem = maybe(Schema.Struct({ type: Text, message: Text }))
+const Problem = maybe(Schema.Struct({ type: MaybeText, message: MaybeText }))
 const Stats = Schema.Struct({ total_tokens: Schema.Finite, input_tokens: Schema.Finite, cached: Schema.Finite })
 
 const decodeLine = Schema.decodeUnknownOption(
@@ -46,7 +47,7 @@ export const geminiDecoder = (): Decoder => {
   let warning: string | undefined
   let problem: string | undefined
   let isQuota = false
-  /** Text comes in fragments, and is whole once something else follows. */
+  /** MaybeText comes in fragments, and is whole once something else follows. */
   const flush = (): ReadonlyArray<AgentEvent> => {
     const text = said
     said = ""

@@ -1,16 +1,17 @@
 /** Reads the JSON lines of `opencode run`, and the errors in its log. */
 import { Option, Schema } from "effect"
 import { addUsage, noUsage, type Usage } from "../../domain/agent/usage.ts"
+import { maybe, MaybeText } from "../../domain/schemas.ts"
 import type { AgentFailed } from "../../services/agent/Backends.ts"
 import type { AgentEvent, Decoder } from "./agentCli.ts"
 import { classify, noResult, type Vendor } from "./failures.ts"
-import { Count, describeDenied, describeTool, Input, maybe, Text } from "./fields.ts"
+import { Count, describeDenied, describeTool, Input } from "./fields.ts"
 
 export const OPENCODE: Vendor = { title: "opencode", logIn: "Run `opencode auth login`." }
 
-const Call = Schema.Struct({ tool: Schema.String, state: Schema.Struct({ input: Input, error: Text }) })
+const Call = Schema.Struct({ tool: Schema.String, state: Schema.Struct({ input: Input, error: MaybeText }) })
 const Finish = Schema.Struct({
-  reason: Text,
+  reason: MaybeText,
   cost: Count,
   tokens: Schema.Struct({
     input: Schema.Finite,
@@ -22,7 +23,11 @@ const Finish = Schema.Struct({
 const Problem = Schema.Struct({
   name: Schema.String,
   data: maybe(
-    Schema.Struct({ message: Text, statusCode: Count, responseHeaders: maybe(Schema.Struct({ "retry-after": Text })) })
+    Schema.Struct({
+      message: MaybeText,
+      statusCode: Count,
+      responseHeaders: maybe(Schema.Struct({ "retry-after": MaybeText }))
+    })
   )
 })
 

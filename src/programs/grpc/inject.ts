@@ -4,6 +4,7 @@ import { Refused, type RickError } from "../../domain/errors.ts"
 import { Enriching } from "../../domain/external/dispatch.ts"
 import type { Control } from "../../domain/run/commands.ts"
 import type { StartRequest } from "../../domain/run/plan.ts"
+import { MaybeText } from "../../domain/schemas.ts"
 import { headline } from "../../domain/text.ts"
 import { EventStore } from "../../services/run/EventStore.ts"
 import { Workflows } from "../../services/run/Workflows.ts"
@@ -11,18 +12,17 @@ import { Api } from "../../services/system/Api.ts"
 import type { EventEnvelope } from "./generated/rick/handler/v1/handler_pb.ts"
 import { tidyId, toText } from "./wire.ts"
 
-const Text = Schema.optional(Schema.NullOr(Schema.String))
 const Requested = Schema.Struct({
-  prompt: Text,
-  workflow_id: Text,
-  repo: Text,
-  ticket: Text,
-  source: Text,
-  base: Text,
-  backend: Text
+  prompt: MaybeText,
+  workflow_id: MaybeText,
+  repo: MaybeText,
+  ticket: MaybeText,
+  source: MaybeText,
+  base: MaybeText,
+  backend: MaybeText
 })
-const Reasoned = Schema.Struct({ reason: Text })
-const Guiding = Schema.Struct({ content: Schema.String, target: Text })
+const Reasoned = Schema.Struct({ reason: MaybeText })
+const Guiding = Schema.Struct({ content: Schema.String, target: MaybeText })
 
 const INJECTABLE = "workflow.requested, .cancelled, .paused or .resumed, operator.guidance or context.enrichment"
 

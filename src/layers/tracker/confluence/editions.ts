@@ -1,11 +1,12 @@
 /** Where the APIs of Confluence Cloud and Data Center differ. */
 import { Effect, Schema } from "effect"
+import { MaybeText } from "../../../domain/schemas.ts"
 import type { TrackerFailed } from "../../../domain/tracker/failure.ts"
 import type { Site } from "../atlassian.ts"
 import type { Http, Request } from "../http.ts"
 import type { Titled } from "./address.ts"
 
-const Version = Schema.Struct({ number: Schema.Int, message: Schema.optional(Schema.NullOr(Schema.String)) })
+const Version = Schema.Struct({ number: Schema.Int, message: MaybeText })
 const Operations = Schema.Array(Schema.Struct({ operation: Schema.String }))
 
 export const Versioned = Schema.Struct({ version: Version })

@@ -1,5 +1,6 @@
 /** Creating a ticket, and finding it again when Jira's answer was lost. */
 import { Array, Effect, Schema } from "effect"
+import { maybe } from "../../../domain/schemas.ts"
 import { headline } from "../../../domain/text.ts"
 import type { TrackerFailed } from "../../../domain/tracker/failure.ts"
 import { markLabel, type NewTicket } from "../../../domain/tracker/jira.ts"
@@ -107,7 +108,7 @@ const MISSES = 20
 
 const Labelled = Schema.Struct({
   key: Schema.String,
-  fields: Schema.optional(Schema.Struct({ labels: Schema.optional(Schema.NullOr(Schema.Array(Schema.String))) }))
+  fields: Schema.optional(Schema.Struct({ labels: maybe(Schema.Array(Schema.String)) }))
 })
 
 /** Search lags but reading does not, and keys are given in order, so the keys that search does not know are read one by one. */

@@ -1,12 +1,12 @@
 /** Fields by the names that people know, and their values as text. */
 import { Effect, Option, Predicate, Schema } from "effect"
+import { OptionalText } from "../../../domain/schemas.ts"
 import { headline } from "../../../domain/text.ts"
 import type { TrackerFailed } from "../../../domain/tracker/failure.ts"
 import { fromRich } from "./editions.ts"
 import { type Call, FieldType, invalid, sameName, type Session, SiteFields, suggestName, toTicket } from "./session.ts"
 
-const Text = Schema.optional(Schema.String)
-const Choice = Schema.Struct({ name: Text, value: Text })
+const Choice = Schema.Struct({ name: OptionalText, value: OptionalText })
 
 /** A field as a screen describes it. */
 export const OnScreen = Schema.Struct({
@@ -41,7 +41,9 @@ const theOne = (found: ReadonlyArray<Field>, among: ReadonlyArray<Field>, name: 
   return invalid(`Several fields are named "${first.name}". Give one id of: ${found.map(({ id }) => id).join(", ")}.`)
 }
 
-const Users = Schema.Array(Schema.Struct({ accountId: Schema.String, displayName: Text, emailAddress: Text }))
+const Users = Schema.Array(
+  Schema.Struct({ accountId: Schema.String, displayName: OptionalText, emailAddress: OptionalText })
+)
 
 const userNamed = Effect.fnUntraced(function* (
   session: Session,

@@ -2,6 +2,7 @@
 import { Effect, Schema } from "effect"
 import { Refused } from "../../../domain/errors.ts"
 import { readHint } from "../../../domain/review/hint.ts"
+import { MaybeText, NonBlankText } from "../../../domain/schemas.ts"
 import { plural } from "../../../domain/text.ts"
 import { inlined, paragraph, type Spans } from "../../../domain/tracker/markup/document.ts"
 import { readMarkdown } from "../../../domain/tracker/markup/fromMarkdown.ts"
@@ -46,11 +47,12 @@ export const planArchitect: Handler<AgentServices> = {
 }
 
 const POINTS = [1, 2, 3, 5, 8, 13, 21] as const
-const Words = Schema.String.check(Schema.isPattern(/\S/, { expected: "some text" }))
 
 const Estimates = Schema.Struct({
-  estimates: Schema.NonEmptyArray(Schema.Struct({ task: Words, points: Schema.Literals(POINTS), reason: Words })),
-  note: Schema.optional(Schema.NullOr(Schema.String))
+  estimates: Schema.NonEmptyArray(
+    Schema.Struct({ task: NonBlankText, points: Schema.Literals(POINTS), reason: NonBlankText })
+  ),
+  note: MaybeText
 })
 
 const ESTIMATES_FORMAT = `You cannot change files. End your answer with one JSON object, with an entry for each task. Do not add up the points.

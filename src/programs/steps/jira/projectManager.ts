@@ -1,5 +1,6 @@
 /** Breaks work into an epic and its tasks. */
 import { Effect, Schema } from "effect"
+import { maybe } from "../../../domain/schemas.ts"
 import { shortId } from "../../../domain/text.ts"
 import { Breakdown, inFull, keeping, MAX_TASKS, outline, problemIn } from "../../../domain/tracker/breakdown.ts"
 import { Hint } from "../../../domain/review/hint.ts"
@@ -24,8 +25,8 @@ const KEEP =
 
 const Answer = Schema.Struct({
   ...Breakdown.fields,
-  confidence: Schema.optional(Schema.NullOr(Hint.fields.confidence)),
-  blockers: Schema.optional(Schema.NullOr(Hint.fields.blockers))
+  confidence: maybe(Hint.fields.confidence),
+  blockers: maybe(Hint.fields.blockers)
 })
 
 const breakDown = Effect.fnUntraced(function* (context: StepContext, approved?: Breakdown) {

@@ -1,6 +1,7 @@
 /** Test scenarios for a ticket: the step that thinks of them, and the step that puts them in Jira. */
 import { Effect, Schema } from "effect"
 import { Refused } from "../../../domain/errors.ts"
+import { NonBlankText } from "../../../domain/schemas.ts"
 import type { TrackerFailed } from "../../../domain/tracker/failure.ts"
 import { projectOf } from "../../../domain/tracker/reference.ts"
 import type { Handler } from "../../../services/run/Handlers.ts"
@@ -18,11 +19,11 @@ const FORMAT = `You cannot change files. End your answer with one JSON object, w
 
 {"overview": "<what to test, and what to prepare first>", "scenarios": [{"title": "<one line>", "steps": ["<one action>"], "expected": "<what the tester then sees>"}]}`
 
-const Text = Schema.String.check(Schema.isPattern(/\S/, { expected: "some text" }))
-
 const Scenarios = Schema.Struct({
   overview: Schema.optional(Schema.String),
-  scenarios: Schema.NonEmptyArray(Schema.Struct({ title: Text, steps: Schema.NonEmptyArray(Text), expected: Text }))
+  scenarios: Schema.NonEmptyArray(
+    Schema.Struct({ title: NonBlankText, steps: Schema.NonEmptyArray(NonBlankText), expected: NonBlankText })
+  )
 })
 
 const render = ({ overview = "", scenarios }: typeof Scenarios.Type): string =>

@@ -2,6 +2,7 @@
 import { Effect, Schema } from "effect"
 import { Refused } from "../../../domain/errors.ts"
 import type { Plan } from "../../../domain/run/plan.ts"
+import { NonBlankText } from "../../../domain/schemas.ts"
 import { plural, shortId } from "../../../domain/text.ts"
 import { describeRemarks, openRemarks, readNote, remarksIn } from "../../../domain/tracker/describe.ts"
 import type { Comment } from "../../../domain/tracker/github.ts"
@@ -41,7 +42,6 @@ const outputOf = (context: StepContext, handler: string): Effect.Effect<string, 
   Effect.map(context.inputs, (inputs) => inputs.findLast(({ step }) => step.uses === handler)?.text ?? "")
 
 const Id = Schema.Union([Schema.Int, Schema.FiniteFromString])
-const Words = Schema.String.check(Schema.isPattern(/\S/, { expected: "some text" }))
 
 const oneForEach = (
   ids: ReadonlyArray<number>
@@ -74,7 +74,7 @@ export const prThreads: Handler<GitHub> = {
   })
 }
 
-const Need = Schema.Struct({ id: Id, needs: Schema.Literals(["change", "answer"]), detail: Words })
+const Need = Schema.Struct({ id: Id, needs: Schema.Literals(["change", "answer"]), detail: NonBlankText })
 
 const ANALYSIS_FORMAT = `You cannot change files. End your answer with one JSON object that has an entry for every remark:
 
@@ -112,7 +112,7 @@ export const feedbackAnalyzer: Handler<StepServices> = {
   })
 }
 
-const Reply = Schema.Struct({ id: Id, reply: Words })
+const Reply = Schema.Struct({ id: Id, reply: NonBlankText })
 const Replies = Schema.fromJsonString(Schema.Array(Reply))
 
 const REPLY_FORMAT = `You cannot change files. End your answer with one JSON object that has an entry for every remark:

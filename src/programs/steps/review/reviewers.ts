@@ -3,6 +3,7 @@ import { Effect, Schema } from "effect"
 import { ABOUT_THE_COPY } from "../../../domain/review/readingCopy.ts"
 import { describeFinding, Finding } from "../../../domain/review/verdict.ts"
 import type { Run, StepState } from "../../../domain/run/run.ts"
+import { maybe, MaybeText } from "../../../domain/schemas.ts"
 import { headline, plural, shortId } from "../../../domain/text.ts"
 import { type Handler, NeedsPerson, type StepContext, StepFailed } from "../../../services/run/Handlers.ts"
 import { Workspaces } from "../../../services/workspace/Workspaces.ts"
@@ -20,8 +21,8 @@ const Answer = Schema.Struct({
     Schema.Struct({
       severity: Finding.fields.severity,
       description: Schema.NonEmptyString,
-      file: Schema.optional(Schema.NullOr(Schema.String)),
-      line: Schema.optional(Schema.NullOr(Schema.Int))
+      file: MaybeText,
+      line: maybe(Schema.Int)
     })
   )
 })
