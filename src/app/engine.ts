@@ -28,7 +28,7 @@ import { learning } from "../programs/background/learn.ts"
 import { notifying } from "../programs/background/notify.ts"
 import { sentinel } from "../programs/background/sentinel.ts"
 import type { GrpcServices } from "../programs/grpc/session.ts"
-import * as Operations from "../programs/operations/runs.ts"
+import * as LocalApi from "../programs/operations/LocalApi.ts"
 import { builtInHandlers } from "../programs/steps/builtIn.ts"
 import type { StepServices } from "../programs/steps/services.ts"
 import type { Backends } from "../services/agent/Backends.ts"
@@ -90,7 +90,7 @@ export const engine = <R = never, E = never>(
     Layer.provideMerge(system)
   )
   const { runs, store }: Hosting<R, E> = options.hosting ?? onOneMachine<R, E>(SqliteEventStore.layer(options.db))
-  return Operations.layer.pipe(
+  return LocalApi.layer.pipe(
     Layer.provideMerge(
       Layer.merge(
         Layer.unwrap(

@@ -7,6 +7,12 @@ const fields = { message: Schema.String }
 /** Bad input, or a command that the run's state does not allow. Nothing was changed. */
 export class Refused extends Schema.TaggedError<Refused>()("Refused", fields) {}
 
+/** For a failure that came before anything was changed, and whose message already says what to do. */
+export const asRefused = ({ message }: { readonly message: string }): Refused => new Refused({ message })
+
+export const unknownRun = (id: string): Refused =>
+  new Refused({ message: `There is no run "${id}". List the runs with \`rick status\`.` })
+
 /** Checks cannot be confined on this machine. `isDefault` means that the user chose no sandbox of their own. */
 export class SandboxUnavailable extends Schema.TaggedError<SandboxUnavailable>()("SandboxUnavailable", {
   ...fields,

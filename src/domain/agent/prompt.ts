@@ -10,7 +10,7 @@ import { SUBJECT_LINE } from "../workspace/commit.ts"
 /** Shared by the inputs. What a short one does not need goes to the longer ones. */
 const INPUTS_BUDGET = 120_000
 const FEEDBACK_BUDGET = 24_000
-export const DIFF_BUDGET = 120_000
+const DIFF_BUDGET = 120_000
 
 /** The handler whose output describes the project, and so is much the same from run to run. */
 export const PROJECT_SNAPSHOT = "context-snapshot"

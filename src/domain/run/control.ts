@@ -24,7 +24,8 @@ import {
   stepsThatAre
 } from "./run.ts"
 
-type Decision = Result.Result<ReadonlyArray<Fact>, string>
+/** What happens, or why the command is refused. */
+type Ruling = Result.Result<ReadonlyArray<Fact>, string>
 
 const asJson = (value: unknown): unknown => JSON.parse(JSON.stringify(value))
 
@@ -57,10 +58,7 @@ const unknownStep = (run: Run, id: string): string =>
     run.steps.map((step) => step.id)
   )}`
 
-const retry = (
-  run: Run,
-  { backend, from, settings, tree }: Extract<Control, { type: "retry" }> & Present
-): Decision => {
+const retry = (run: Run, { backend, from, settings, tree }: Extract<Control, { type: "retry" }> & Present): Ruling => {
   const retried: Fact = { type: "workflow.retried", payload: { backend } }
   const first = from ?? stepsThatAre(run, "failed")[0]?.id ?? ""
   const own = (settings ?? run.plan.settings).steps[first]?.backend
@@ -99,7 +97,7 @@ const objectors = (run: Run): ReadonlyArray<string> => {
 
 export const canOverride = (run: Run): boolean => run.status === "paused" && objectors(run).length > 0
 
-const override = (run: Run, { reason, step: named }: Extract<Control, { type: "override" }>): Decision => {
+const override = (run: Run, { reason, step: named }: Extract<Control, { type: "override" }>): Ruling => {
   const { tree } = run
   const personas = objectors(run).filter((id) => id === (named ?? id))
   if (reason.trim() === "") return Result.fail("An override needs a reason, which goes into the commit.")
@@ -111,13 +109,13 @@ const override = (run: Run, { reason, step: named }: Extract<Control, { type: "o
   return Result.succeed([{ type: "review.overridden", payload: { personas, tree, reason } }, RESUMED])
 }
 
-const guidance = (run: Run, { content, injector, target }: Guidance): Decision => {
+const guidance = (run: Run, { content, injector, target }: Guidance): Ruling => {
   if (content.trim() === "") return Result.fail("The guidance is empty. Say what the agents should do differently.")
   if (target !== undefined && stepOf(run, target) === undefined) return Result.fail(unknownStep(run, target))
   return Result.succeed([{ type: "operator.guidance", payload: { content, target, injector } }])
 }
 
-const answer = (run: Run, command: Extract<Control, { type: "approve" | "reject" }>): Decision => {
+const answer = (run: Run, command: Extract<Control, { type: "approve" | "reject" }>): Ruling => {
   const asked = run.pause === "approval" ? unblocked(run).filter(needsApproval) : []
   const step = asked.find(({ id }) => id === (command.step ?? id))
   if (step === undefined) {
@@ -131,7 +129,7 @@ const answer = (run: Run, command: Extract<Control, { type: "approve" | "reject"
     return Result.succeed([{ type: "hint.rejected", payload: { persona: step.id, action, reason } }, RESUMED])
   }
   const approved: Fact = { type: "hint.approved", payload: { persona: step.id, tree: run.tree ?? null } }
-  const advice: Decision = command.guidance ? guidance(run, { content: command.guidance }) : Result.succeed([])
+  const advice: Ruling = command.guidance ? guidance(run, { content: command.guidance }) : Result.succeed([])
   return Result.map(advice, (facts) => [...facts, approved, RESUMED])
 }
 
@@ -143,7 +141,7 @@ export const canPublish = (run: Run): boolean =>
   run.plan.subject?.kind !== "pull"
 
 /** A completed run goes on for one more step. */
-const publish = (run: Run, { destination }: Present): Decision => {
+const publish = (run: Run, { destination }: Present): Ruling => {
   if (run.plan.subject?.kind === "pull" && run.commit && run.plan.destination === undefined) {
     return Result.fail(
       `This run kept its commit local, on ${run.commit.branch}. Add it to the pull request with \`git push\`.`
@@ -171,7 +169,7 @@ const publish = (run: Run, { destination }: Present): Decision => {
   ])
 }
 
-export const control = (run: Run, command: Control & Present): Decision => {
+export const control = (run: Run, command: Control & Present): Ruling => {
   if (isErased(run)) return Result.fail(erasedRefusal(run))
   if (Object.values(command).some((field) => typeof field === "string" && field.length > LIMITS.guidance.most))
     return Result.fail(pastLimit("The text", LIMITS.guidance))

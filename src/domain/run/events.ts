@@ -99,6 +99,9 @@ export const RunEvent = Schema.Union([
 ])
 export type RunEvent = typeof RunEvent.Type
 
+/** The events after which a run is over. */
+export const ENDINGS: ReadonlyArray<RunEvent["type"]> = ["workflow.completed", "workflow.failed", "workflow.cancelled"]
+
 type Bare<E> = E extends RunEvent ? Pick<E, "type" | "payload"> : never
 
 /** An event before it has its place in a run. */

@@ -14,7 +14,7 @@ import { isActive, isAtLimit, type Run, type StepState } from "./run.ts"
 import { targetOf } from "./settle.ts"
 
 /** The pause before each retry of a transient failure. */
-export const BACKOFF_MS: ReadonlyArray<number> = [5000, 30_000]
+const BACKOFF_MS: ReadonlyArray<number> = [5000, 30_000]
 
 /** Something that is promised this often and never comes needs a person. */
 const MOST_WAITS = 24

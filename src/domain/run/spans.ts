@@ -1,6 +1,6 @@
 /** A run's log as the spans of one trace. They hold names and numbers, and none of its text. */
 import { addUsage, noUsage, type Usage } from "../agent/usage.ts"
-import type { RunEvent } from "./events.ts"
+import { ENDINGS, type RunEvent } from "./events.ts"
 import { replay } from "./evolve.ts"
 import { historyEntry } from "./history.ts"
 import { stepOf } from "./run.ts"
@@ -18,10 +18,8 @@ export interface Span {
   readonly attributes: Readonly<Record<string, string | number | null | undefined>>
 }
 
-const RUN_ENDINGS: ReadonlyArray<RunEvent["type"]> = ["workflow.completed", "workflow.failed", "workflow.cancelled"]
-
 export const endsASpan = (event: RunEvent): boolean =>
-  RUN_ENDINGS.includes(event.type) || historyEntry(event)?.model === "timeline"
+  ENDINGS.includes(event.type) || historyEntry(event)?.model === "timeline"
 
 const ROOT = "run 1"
 
@@ -78,7 +76,7 @@ export const spansOf = (events: ReadonlyArray<RunEvent>): ReadonlyArray<Span> =>
         hasFailed,
         attributes
       })
-    } else if (RUN_ENDINGS.includes(type)) {
+    } else if (ENDINGS.includes(type)) {
       const parent = life.key === ROOT ? undefined : ROOT
       const attributes = { ...shared, "rick.outcome": type.slice("workflow.".length) }
       const hasFailed = type === "workflow.failed"

@@ -41,7 +41,7 @@ export const describeTicket = (
   ])
 
 /** Anyone can comment on a public repository, so only these are heard: its own people, its apps, and those in `also`. */
-export const isHeard = ({ author }: Pick<Comment, "author">, also: ReadonlyArray<string | undefined>): boolean =>
+const isHeard = ({ author }: Pick<Comment, "author">, also: ReadonlyArray<string | undefined>): boolean =>
   author.isInsider || author.login.endsWith("[bot]") || also.includes(author.login)
 
 export const describeIssue = (issue: Issue, comments: ReadonlyArray<Comment>, viewer: string | undefined): string => {

@@ -1,4 +1,4 @@
-import { Schema } from "effect"
+import { type Effect, Schema } from "effect"
 
 /**
  * Jira, Confluence or GitHub did not do what was asked. The message names the cause, and the setting to fix if there is one.
@@ -15,3 +15,6 @@ export class TrackerFailed extends Schema.TaggedError<TrackerFailed>()("TrackerF
   message: Schema.String,
   until: Schema.optional(Schema.String)
 }) {}
+
+/** Something asked of a tracker. */
+export type Call<A> = Effect.Effect<A, TrackerFailed>

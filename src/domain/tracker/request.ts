@@ -9,7 +9,7 @@ export const referencesIn = ({ prompt, source, ticket }: StartRequest): Readonly
   [source, ticket, prompt].flatMap((text) => readReference(text) ?? [])
 
 /** The prompt, unless it only names the subject. */
-export const ownWords = ({ prompt }: StartRequest): string => (readReference(prompt) ? "" : prompt.trim())
+const ownWords = ({ prompt }: StartRequest): string => (readReference(prompt) ? "" : prompt.trim())
 
 export const PULL_DAGS = "Choose what to do with it: the workflow pr-review, pr-feedback or ci-fix."
 

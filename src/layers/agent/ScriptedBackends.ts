@@ -21,7 +21,7 @@ export interface Turn {
 /** Decides each turn from the request: its `step`, `round` and `prompt`, for instance. */
 export type Script = (request: AgentRequest) => Turn | Effect.Effect<Turn, AgentFailed>
 
-export const SCRIPTED = "scripted"
+const SCRIPTED = "scripted"
 
 export const layer = (script: Script): Layer.Layer<Backends, never, FileSystem.FileSystem> =>
   Layer.effect(

@@ -1,7 +1,7 @@
 /** Plans a run from the files and repositories on this machine. */
 import { Effect, Layer } from "effect"
 import { existsSync } from "node:fs"
-import { Refused, type SandboxUnavailable } from "../../domain/errors.ts"
+import { asRefused, Refused, type SandboxUnavailable } from "../../domain/errors.ts"
 import type { Plan, StartRequest } from "../../domain/run/plan.ts"
 import { mayAdopt } from "../../domain/run/revisit.ts"
 import type { Run } from "../../domain/run/run.ts"
@@ -28,11 +28,7 @@ const make = Effect.gen(function* () {
 
   const refusing = <A>(
     effect: Effect.Effect<A, { readonly message: string }, DraftServices>
-  ): Effect.Effect<A, Refused> =>
-    Effect.provideContext(
-      Effect.mapError(effect, ({ message }) => new Refused({ message })),
-      services
-    )
+  ): Effect.Effect<A, Refused> => Effect.provideContext(Effect.mapError(effect, asRefused), services)
 
   /** Lets each step's handler check and complete the settings. */
   const prepare = Effect.fnUntraced(function* (
@@ -91,7 +87,7 @@ const make = Effect.gen(function* () {
       { run: run.id, repo, settings, log: () => Effect.void },
       { id: "by-hand", attempt: run.version, round: run.round }
     )
-    return { settings, tree: yield* Effect.mapError(found, ({ message }) => new Refused({ message })) }
+    return { settings, tree: yield* Effect.mapError(found, asRefused) }
   })
 
   const followUp = Effect.fnUntraced(function* (run: Run, guidance: string) {

@@ -2,7 +2,7 @@
 import { Effect, Layer, Queue, Result, type Scope } from "effect"
 import { randomUUID } from "node:crypto"
 import { redact } from "../../domain/capture/redact.ts"
-import { Refused, type RickError, StoreFailed } from "../../domain/errors.ts"
+import { Refused, type RickError, StoreFailed, unknownRun } from "../../domain/errors.ts"
 import { unattached } from "../../domain/external/attach.ts"
 import type { Command, Control } from "../../domain/run/commands.ts"
 import { canPublish } from "../../domain/run/control.ts"
@@ -40,11 +40,7 @@ const make = Effect.fnUntraced(function* (cache: RunCache) {
   const ticketLock = keyedLock()
 
   const get = (id: string): Effect.Effect<Run, Refused | StoreFailed> =>
-    Effect.flatMap(cache.find(id), (run) =>
-      run
-        ? Effect.succeed(run)
-        : new Refused({ message: `There is no run "${id}". List the runs with \`rick status\`.` })
-    )
+    Effect.flatMap(cache.find(id), (run) => (run ? Effect.succeed(run) : unknownRun(id)))
 
   /** Uninterruptible, so that memory and the bus never miss what reached the disk. */
   const commit = (

@@ -2,15 +2,13 @@
 import { Effect, Layer, Result } from "effect"
 import { redact } from "../../domain/capture/redact.ts"
 import { headline } from "../../domain/text.ts"
-import { TrackerFailed } from "../../domain/tracker/failure.ts"
+import { type Call, TrackerFailed } from "../../domain/tracker/failure.ts"
 import type { Settings } from "../../services/system/Settings.ts"
 import { Confluence, type Page } from "../../services/tracker/Confluence.ts"
 import { makeSite, proveToken, type Site } from "./atlassian.ts"
 import { readAddress } from "./confluence/address.ts"
 import { Content, EDITIONS, Versioned } from "./confluence/editions.ts"
 import { makeHttp, type Request } from "./http.ts"
-
-type Call<A> = Effect.Effect<A, TrackerFailed>
 
 const SAVES = 5
 /** A write is repeated soon after it was cut short, so few others can have saved in between. */

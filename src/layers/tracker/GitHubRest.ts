@@ -1,7 +1,7 @@
 /** github.com and GitHub Enterprise, through their REST API. */
 import { Effect, identity, Layer, Schema } from "effect"
 import { clip, headline } from "../../domain/text.ts"
-import { TrackerFailed } from "../../domain/tracker/failure.ts"
+import { type Call, TrackerFailed } from "../../domain/tracker/failure.ts"
 import type { GitHubRepo, Issue, NewPull, Numbered, Pull } from "../../domain/tracker/github.ts"
 import type { Environment } from "../../services/system/Environment.ts"
 import type { Processes } from "../../services/system/Processes.ts"
@@ -12,8 +12,6 @@ import * as Answers from "./github/answers.ts"
 import { readClosingPulls } from "./github/closingPulls.ts"
 import { readThreads } from "./github/threads.ts"
 import { allPages, decode, makeHttp, nextLink, type Request } from "./http.ts"
-
-type Call<A> = Effect.Effect<A, TrackerFailed>
 
 /** A request whose path is under a repository. */
 interface RepoRequest extends Request {

@@ -1,6 +1,6 @@
 /** Jira Cloud and Data Center, over their REST APIs. */
 import { Effect, Layer, Schema } from "effect"
-import { TrackerFailed } from "../../domain/tracker/failure.ts"
+import { type Call, TrackerFailed } from "../../domain/tracker/failure.ts"
 import type { Settings } from "../../services/system/Settings.ts"
 import { Jira, type JiraPermission } from "../../services/tracker/Jira.ts"
 import { addComment, findComment, readComments } from "./jira/comments.ts"
@@ -8,7 +8,7 @@ import { createTicket, findTicket, newFields } from "./jira/create.ts"
 import { readField, updateFields } from "./jira/fields.ts"
 import { addWebLink, linkTickets, readWebLinks } from "./jira/links.ts"
 import { moveTicket } from "./jira/move.ts"
-import { type Call, linkId, makeSessions, projectKey, type Session, ticketKey } from "./jira/session.ts"
+import { linkId, makeSessions, projectKey, type Session, ticketKey } from "./jira/session.ts"
 import { childrenOf, readTicket, searchTickets } from "./jira/tickets.ts"
 
 const Permissions = Schema.Struct({

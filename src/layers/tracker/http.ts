@@ -3,9 +3,8 @@ import { Clock, Context, Duration, Effect, Option, Random, Schema, Semaphore } f
 import { FetchHttpClient, HttpClient, HttpClientRequest } from "effect/http"
 import { redact, REDACTED } from "../../domain/capture/redact.ts"
 import { headline } from "../../domain/text.ts"
-import { TrackerFailed } from "../../domain/tracker/failure.ts"
+import { type Call, TrackerFailed } from "../../domain/tracker/failure.ts"
 
-type Call<A> = Effect.Effect<A, TrackerFailed>
 type Headers = Readonly<Record<string, string | undefined>>
 
 /** A service, with the credentials as they are now. */

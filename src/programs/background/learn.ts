@@ -4,7 +4,7 @@ import { redact } from "../../domain/capture/redact.ts"
 import type { RickError } from "../../domain/errors.ts"
 import { reportOf } from "../../domain/memory/lessons/fromRun.ts"
 import { learningProblem, UNLEARNED } from "../../domain/run/briefings.ts"
-import type { RunEvent } from "../../domain/run/events.ts"
+import { ENDINGS, type RunEvent } from "../../domain/run/events.ts"
 import { replay } from "../../domain/run/evolve.ts"
 import type { Run, StepState } from "../../domain/run/run.ts"
 import { headline } from "../../domain/text.ts"
@@ -20,7 +20,6 @@ type Services = EventStore | Git | MemoryApi
 type Result<A = void, R = Services> = Effect.fn.Return<A, RickError | GitFailed, R>
 
 const NAME = "lessons"
-const ENDINGS = ["workflow.completed", "workflow.failed", "workflow.cancelled"] as const
 
 /** The run is about a stranger's pull request, or continues one that was. */
 export const isStrangers = Effect.fnUntraced(function* ({ plan }: Run): Result<boolean, EventStore> {

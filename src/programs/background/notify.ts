@@ -1,7 +1,7 @@
 /** Tells the `notify` commands and webhooks when a run ends or needs a person. */
 import { Effect, Result } from "effect"
 import { FetchHttpClient, HttpBody, HttpClient } from "effect/http"
-import type { RunEvent } from "../../domain/run/events.ts"
+import { ENDINGS, type RunEvent } from "../../domain/run/events.ts"
 import { replay } from "../../domain/run/evolve.ts"
 import { ready } from "../../domain/run/ready.ts"
 import { isActive, type Run } from "../../domain/run/run.ts"
@@ -86,14 +86,7 @@ export const notifying = (): Subscriber<EventStore | Settings | Processes | Envi
   return {
     name: "notify",
     anywhere: true,
-    types: [
-      "workflow.completed",
-      "workflow.failed",
-      "workflow.cancelled",
-      "workflow.paused",
-      "workflow.stalled",
-      "persona.waiting"
-    ],
+    types: [...ENDINGS, "workflow.paused", "workflow.stalled", "persona.waiting"],
     handle: Effect.fnUntraced(function* (event) {
       const told = toldOf.get(event.id) ?? new Set()
       toldOf.set(event.id, told)

@@ -10,7 +10,7 @@ import * as OtlpExporter from "effect/observability/OtlpExporter"
 import * as OtlpResource from "effect/observability/OtlpResource"
 import * as OtlpSerialization from "effect/observability/OtlpSerialization"
 import type { OtlpSpan } from "effect/observability/OtlpTracer"
-import { createHash } from "node:crypto"
+import { hash } from "node:crypto"
 import type { StoreFailed } from "../../domain/errors.ts"
 import { endsASpan, type Span, spansOf } from "../../domain/run/spans.ts"
 import type { Variables } from "../../domain/settings/variables.ts"
@@ -25,8 +25,7 @@ const PAGE = 1000
 const INTERNAL = 1
 const [UNSET, ERROR] = [0, 2] as const
 
-const digest = (text: string, length: number): string =>
-  createHash("sha256").update(text).digest("hex").slice(0, length)
+const digest = (text: string, length: number): string => hash("sha256", text).slice(0, length)
 const nanos = (time: string): string => `${Date.parse(time)}000000`
 
 const toOtlp = (run: string, { attributes, end, hasFailed, key, name, parent, start }: Span): OtlpSpan => ({

@@ -1,6 +1,6 @@
 /** Carries out the chat operations. */
 import { Effect, type FileSystem, type Scope, Semaphore, Stream } from "effect"
-import { createHash } from "node:crypto"
+import { hash } from "node:crypto"
 import { join, resolve } from "node:path"
 import type { ChatApi } from "../../domain/api/chat.ts"
 import type { Caller } from "../../domain/api/runs.ts"
@@ -40,10 +40,7 @@ export const makeChatOperations = Effect.fnUntraced(function* (
   ): Effect.Effect<A, E> =>
     Effect.gen(function* () {
       const project = projectOf(named)
-      const name = createHash("sha256")
-        .update(project ?? "")
-        .digest("hex")
-        .slice(0, 16)
+      const name = hash("sha256", project ?? "").slice(0, 16)
       const session = sessions.get(project) ?? (yield* provide(openSession(join(home, "chat", `${name}.json`))))
       sessions.set(project, session)
       return yield* use(session)

@@ -5,7 +5,7 @@ import { ChildProcess } from "effect/process"
 import { existsSync, realpathSync } from "node:fs"
 import { resolve } from "node:path"
 import { diffArguments } from "../../domain/api/runs.ts"
-import { Refused, type RickError } from "../../domain/errors.ts"
+import { asRefused, Refused, type RickError } from "../../domain/errors.ts"
 import type { RunEvent } from "../../domain/run/events.ts"
 import type { StoredText } from "../../domain/run/logText.ts"
 import { RunFilter, StatusName } from "../../domain/run/status.ts"
@@ -139,7 +139,7 @@ export const diff = Command.make(
       }
     )
     const ended = yield* Effect.scoped(Effect.flatMap(git, (process) => process.exitStatus)).pipe(
-      Effect.mapError(({ message }) => new Refused({ message }))
+      Effect.mapError(asRefused)
     )
     if (ended._tag === "Exited" && ended.code !== 0) return yield* new Exit({ code: 1 })
   })

@@ -2,7 +2,7 @@
 import { Effect } from "effect"
 import { Refused, type StoreFailed } from "../../domain/errors.ts"
 import { LIMITS, pastLimit } from "../../domain/limits.ts"
-import type { RunEvent } from "../../domain/run/events.ts"
+import { ENDINGS, type RunEvent } from "../../domain/run/events.ts"
 import { isOver } from "../../domain/run/run.ts"
 import { EventStore } from "../../services/run/EventStore.ts"
 import { notification } from "./notification.ts"
@@ -11,8 +11,7 @@ import { tidyId } from "./wire.ts"
 
 const UUID_LENGTH = 36
 
-const isEnd = ({ type }: RunEvent): boolean =>
-  type === "workflow.completed" || type === "workflow.failed" || type === "workflow.cancelled"
+const isEnd = ({ type }: RunEvent): boolean => ENDINGS.includes(type)
 
 export interface Watches {
   hear(event: RunEvent): void

@@ -1,20 +1,19 @@
 /** Jira for a person or an agent, outside any run. */
 import { Effect, Schedule } from "effect"
-import { createHash, randomUUID } from "node:crypto"
+import { randomUUID } from "node:crypto"
 import { DEFAULT_TASK_TYPE, type JiraApi } from "../../domain/api/jira.ts"
 import { Refused } from "../../domain/errors.ts"
 import { withDefaults } from "../../domain/tracker/defaultFields.ts"
-import type { TrackerFailed } from "../../domain/tracker/failure.ts"
+import type { Call, TrackerFailed } from "../../domain/tracker/failure.ts"
 import type { Ticket, TicketLink } from "../../domain/tracker/jira.ts"
 import { projectOf, readReference } from "../../domain/tracker/reference.ts"
 import { checkSite } from "../../domain/tracker/site.ts"
 import type { OperationsOf } from "../../services/system/Api.ts"
 import { Settings } from "../../services/system/Settings.ts"
 import { Jira } from "../../services/tracker/Jira.ts"
-import { Git } from "../../services/workspace/Git.ts"
+import { Git, rootOf } from "../../services/workspace/Git.ts"
 import { type PullServices, pullsOf } from "../steps/jira/pulls.ts"
-
-type Call<A> = Effect.Effect<A, TrackerFailed>
+import { markOf } from "../steps/outside.ts"
 
 /** A command that is sent again, or whose write gets no answer, finds that write by its mark. */
 const once = Effect.fnUntraced(function* <A>(
@@ -22,10 +21,7 @@ const once = Effect.fnUntraced(function* <A>(
   find: (mark: string) => Call<A | undefined>,
   act: (mark: string) => Call<A>
 ): Effect.fn.Return<A, TrackerFailed> {
-  const mark = `rick-${createHash("sha256")
-    .update(command ?? randomUUID())
-    .digest("hex")
-    .slice(0, 16)}`
+  const mark = markOf(command ?? randomUUID())
   const earlier = command === undefined ? undefined : yield* find(mark)
   if (earlier !== undefined) return earlier
   return yield* Effect.catchIf(
@@ -83,9 +79,7 @@ export const jiraOperations: Effect.Effect<
     jiraCreate: Effect.fnUntraced(function* ({ command_id, directory, ticket }) {
       const summary = ticket.summary.replace(/\s+/g, " ").trim()
       if (summary === "") return yield* new Refused({ message: "The summary is empty. Say what the ticket is for." })
-      const root =
-        directory && (yield* Effect.orElseSucceed(git(directory, ["rev-parse", "--show-toplevel"]), () => undefined))
-      const { jira: defaults = {} } = yield* settings.load(root, "")
+      const { jira: defaults = {} } = yield* settings.load(yield* rootOf(git, directory), "")
       const parent = ticket.parent ? (yield* lookUp(ticket.parent)).key : undefined
       const project = (ticket.project?.trim() || (parent && projectOf(parent)) || defaults.project)
         ?.trim()

@@ -1,14 +1,14 @@
 /** The streams that follow the store. Each subscribes before it reads, so nothing falls between the two. */
 import { Effect, Option, Queue, Stream } from "effect"
 import type { EventFilter, LiveApi, RunNews } from "../../domain/api/live.ts"
-import type { RickError } from "../../domain/errors.ts"
 import type { RunEvent } from "../../domain/run/events.ts"
 import { isActive } from "../../domain/run/run.ts"
-import type { RunStatus } from "../../domain/run/status.ts"
+import type { Dispatcher } from "../../services/run/Dispatcher.ts"
 import { EventBus } from "../../services/run/EventBus.ts"
 import { EventStore } from "../../services/run/EventStore.ts"
 import { Subscribers } from "../../services/run/Subscribers.ts"
 import type { OperationsOf } from "../../services/system/Api.ts"
+import { ACTIVITY_INTERVAL, statuses } from "./lookUp.ts"
 
 const PAGE = 1000
 
@@ -22,12 +22,12 @@ const ENOUGH = 200
 /** A burst of changes becomes one element. */
 const SETTLE = "50 millis"
 
-/** What a running step prints and does is not an event, so it is looked at this often. */
-const ACTIVITY_INTERVAL = "250 millis"
-
-export const liveOperations = Effect.fnUntraced(function* (
-  status: (id: string) => Effect.Effect<RunStatus, RickError>
-): Effect.fn.Return<OperationsOf<typeof LiveApi>, never, EventBus | EventStore | Subscribers> {
+export const liveOperations: Effect.Effect<
+  OperationsOf<typeof LiveApi>,
+  never,
+  EventBus | EventStore | Subscribers | Dispatcher
+> = Effect.gen(function* () {
+  const { status } = yield* statuses
   const bus = yield* EventBus
   const store = yield* EventStore
   const { lettersChanged } = yield* Subscribers

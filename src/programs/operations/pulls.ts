@@ -2,7 +2,7 @@
 import { Effect } from "effect"
 import { existsSync } from "node:fs"
 import { resolve } from "node:path"
-import { Refused } from "../../domain/errors.ts"
+import { asRefused, Refused } from "../../domain/errors.ts"
 import { readReference } from "../../domain/tracker/reference.ts"
 import { pullAmong } from "../../domain/workspace/remote.ts"
 import type { Operations } from "../../services/system/Api.ts"
@@ -11,7 +11,7 @@ import { GitHub } from "../../services/tracker/GitHub.ts"
 import { Git } from "../../services/workspace/Git.ts"
 import { Remotes } from "../../services/workspace/Remotes.ts"
 
-const refused = Effect.mapError(({ message }: { readonly message: string }) => new Refused({ message }))
+const refused = Effect.mapError(asRefused)
 
 export const pullOperations: Effect.Effect<
   Pick<Operations, "pullDiff">,

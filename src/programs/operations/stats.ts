@@ -4,11 +4,12 @@ import { Refused } from "../../domain/errors.ts"
 import { parseSince, statsOf } from "../../domain/stats/stats.ts"
 import { EventStore } from "../../services/run/EventStore.ts"
 import type { Operations } from "../../services/system/Api.ts"
+import { Git, rootOf } from "../../services/workspace/Git.ts"
 
-export const statsOperations = (
-  rootOf: (project: string | undefined) => Effect.Effect<string | undefined>
-): Effect.Effect<Pick<Operations, "stats">, never, EventStore> =>
-  Effect.map(EventStore, (store) => ({
+export const statsOperations: Effect.Effect<Pick<Operations, "stats">, never, EventStore | Git> = Effect.zipWith(
+  EventStore,
+  Git,
+  (store, git) => ({
     stats: Effect.fnUntraced(function* (asked) {
       const since = asked.since === undefined ? 0 : parseSince(asked.since, yield* Clock.currentTimeMillis)
       if (since === undefined) {
@@ -16,7 +17,7 @@ export const statsOperations = (
           message: `"${asked.since}" is not a date or an age. Give one such as 2026-03-01, 30d or 8w.`
         })
       }
-      const root = yield* rootOf(asked.repo)
+      const root = yield* rootOf(git, asked.repo)
       const filter = { repo: root ?? asked.repo, since }
       // A repository that has been deleted still has its history.
       if (root === undefined && asked.repo !== undefined) {
@@ -29,4 +30,5 @@ export const statsOperations = (
       const sightings = yield* Effect.tap(store.sightings(filter), Effect.yieldNow)
       return statsOf(tallies, sightings)
     })
-  }))
+  })
+)

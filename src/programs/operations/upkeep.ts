@@ -11,18 +11,18 @@ import { Subscribers } from "../../services/run/Subscribers.ts"
 import type { Operations } from "../../services/system/Api.ts"
 import { Environment } from "../../services/system/Environment.ts"
 import { Settings } from "../../services/system/Settings.ts"
+import { Git, rootOf } from "../../services/workspace/Git.ts"
 import { cleanUp, type CleanUpServices, UNNAMED, workDirectory } from "../background/cleanUp.ts"
 import { erase } from "./erase.ts"
 import { gc } from "./gc.ts"
+import { resolveRun } from "./lookUp.ts"
 
 type UpkeepServices = CleanUpServices | FileSystem.FileSystem | Subscribers | Backends | Settings | Environment
 
 type Upkeep = Pick<Operations, "workspaces" | "cleanup" | "gc" | "erase" | "deadLetters" | "replay" | "backends">
 
-export const makeUpkeep = Effect.fnUntraced(function* (
-  rootOf: (project: string | undefined) => Effect.Effect<string | undefined>,
-  resolve: (prefix: string) => Effect.Effect<string, Refused | StoreFailed>
-): Effect.fn.Return<Upkeep, never, UpkeepServices> {
+export const upkeepOperations: Effect.Effect<Upkeep, never, UpkeepServices> = Effect.gen(function* () {
+  const git = yield* Git
   const store = yield* EventStore
   const subscribers = yield* Subscribers
   const backends = yield* Backends
@@ -34,7 +34,7 @@ export const makeUpkeep = Effect.fnUntraced(function* (
   const workspaces = Effect.fnUntraced(function* (
     repo: string | undefined
   ): Effect.fn.Return<ReadonlyArray<RunStatus>, StoreFailed> {
-    const root = (yield* rootOf(repo)) ?? repo
+    const root = (yield* rootOf(git, repo)) ?? repo
     const ids = yield* Effect.orElseSucceed(fs.readDirectory(join(home, "workspaces")), () => [])
     const runs = (yield* Effect.forEach(ids, store.status)).flatMap((run) => run ?? [])
     return runs
@@ -68,13 +68,13 @@ export const makeUpkeep = Effect.fnUntraced(function* (
         Effect.provideContext(services)
       ),
     erase: Effect.fnUntraced(function* (asked) {
-      const id = yield* resolve(asked.id)
+      const id = yield* resolveRun(store, asked.id)
       return yield* erase(id, yield* Effect.orElseSucceed(fs.exists(workDirectory(home, id)), () => false))
     }, Effect.provideContext(services)),
     deadLetters: store.deliveries.deadLetters,
     replay: ({ letter }) => subscribers.replay(letter),
     backends: Effect.fnUntraced(function* ({ path = "", project }) {
-      const root = yield* rootOf(project)
+      const root = yield* rootOf(git, project)
       const loaded = yield* settings.load(root, path)
       const usual = yield* Effect.orElseSucceed(backends.choose(loaded.backend, loaded, root), () => undefined)
       return yield* Effect.forEach([...new Set([...KNOWN_BACKENDS, ...Object.keys(loaded.backends)])], (name) =>

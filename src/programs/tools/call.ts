@@ -1,6 +1,6 @@
 /** Calling a tool by name, with arguments that a model wrote. Each failure is a message for that model. */
 import { Cause, Effect, Option, Schema, Stream } from "effect"
-import { Refused } from "../../domain/errors.ts"
+import { asRefused, Refused } from "../../domain/errors.ts"
 import { suggest } from "../../domain/text.ts"
 import type { Tools } from "./toolkit.ts"
 
@@ -25,7 +25,7 @@ export const checkCall = Effect.fnUntraced(function* (
   if ("project" in used && !("project" in tool.parametersSchema.fields))
     return yield* new Refused({ message: `${name} takes no "project" here. Leave it out.` })
   const json = Schema.decodeUnknownEffect(Schema.JsonObject)(used)
-  return { tool, arguments: yield* Effect.mapError(json, ({ message }) => new Refused({ message })) }
+  return { tool, arguments: yield* Effect.mapError(json, asRefused) }
 })
 
 export const runCall = (tools: Tools, call: CheckedCall): Effect.Effect<unknown, Refused> =>

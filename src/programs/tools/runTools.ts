@@ -4,7 +4,7 @@ import { Tool, Toolkit } from "effect/ai"
 import { StatusName } from "../../domain/run/status.ts"
 import { count, result, text } from "./parameters.ts"
 
-export const RunWorkflow = Tool.make("rick_run_workflow", {
+const RunWorkflow = Tool.make("rick_run_workflow", {
   description:
     "Start a run that takes a prompt, ticket or pull request through development, review and tests, in its own worktree. " +
     "Returns workflow_id at once; follow it with rick_workflow_inspect.",
@@ -26,7 +26,7 @@ export const RunWorkflow = Tool.make("rick_run_workflow", {
   .annotate(Tool.Destructive, false)
   .annotate(Tool.OpenWorld, true)
 
-export const RUN_PANELS = ["status", "timeline", "tokens", "verdicts", "output"] as const
+const RUN_PANELS = ["status", "timeline", "tokens", "verdicts", "output"] as const
 
 export const WorkflowInspect = Tool.make("rick_workflow_inspect", {
   description:

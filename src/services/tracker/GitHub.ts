@@ -1,5 +1,5 @@
-import { Context, type Effect } from "effect"
-import type { TrackerFailed } from "../../domain/tracker/failure.ts"
+import { Context } from "effect"
+import type { Call } from "../../domain/tracker/failure.ts"
 import type {
   Check,
   Comment,
@@ -12,8 +12,6 @@ import type {
   Review,
   Thread
 } from "../../domain/tracker/github.ts"
-
-type Call<A> = Effect.Effect<A, TrackerFailed>
 
 /**
  * github.com or GitHub Enterprise, with the credentials as they are at each call. Lists hold every page, and reads use

@@ -1,8 +1,6 @@
-import { Context, type Effect, type Schema } from "effect"
-import type { TrackerFailed } from "../../domain/tracker/failure.ts"
+import { Context, type Schema } from "effect"
+import type { Call } from "../../domain/tracker/failure.ts"
 import type { NewTicket, Ticket, TicketComment, WebLink } from "../../domain/tracker/jira.ts"
-
-type Call<A> = Effect.Effect<A, TrackerFailed>
 
 export type JiraPermission = "CREATE_ISSUES" | "EDIT_ISSUES" | "ADD_COMMENTS" | "TRANSITION_ISSUES" | "LINK_ISSUES"
 

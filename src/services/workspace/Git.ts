@@ -27,3 +27,7 @@ export const isAncestor = (
   newer: string
 ): Effect.Effect<boolean, never, Git> =>
   Effect.isSuccess(Git.use((git) => git(git_dir, ["merge-base", "--is-ancestor", older, newer])))
+
+/** The top of the checkout that holds `directory`, if one does. */
+export const rootOf = (git: Git["Service"], directory: string | undefined): Effect.Effect<string | undefined> =>
+  directory ? Effect.orElseSucceed(git(directory, ["rev-parse", "--show-toplevel"]), () => undefined) : Effect.undefined

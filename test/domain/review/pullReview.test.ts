@@ -1,5 +1,5 @@
 import { expect, it } from "vitest"
-import { closedBy, keysIn } from "../../../src/domain/review/pullLinks.ts"
+import { closedBy, keysIn } from "../../../src/domain/review/linkedTickets.ts"
 import { composeReview } from "../../../src/domain/review/pullReview.ts"
 import { chooseReviewers } from "../../../src/domain/review/reviewers.ts"
 import { isFromRick } from "../../../src/domain/tracker/postedText.ts"

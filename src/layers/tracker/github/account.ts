@@ -2,13 +2,11 @@
 import { Cache, Effect, Exit } from "effect"
 import { BASIC, HOST, matching, type Variables } from "../../../domain/settings/variables.ts"
 import { unquoted } from "../../../domain/text.ts"
-import { TrackerFailed } from "../../../domain/tracker/failure.ts"
+import { type Call, TrackerFailed } from "../../../domain/tracker/failure.ts"
 import { Environment } from "../../../services/system/Environment.ts"
 import { Processes } from "../../../services/system/Processes.ts"
 import { Settings } from "../../../services/system/Settings.ts"
 import type { Api } from "../http.ts"
-
-type Call<A> = Effect.Effect<A, TrackerFailed>
 
 export interface Server {
   /** The base of the REST API. */

@@ -1,9 +1,9 @@
 /** A ticket's comments. Rick's own carry their mark in a property, which people do not see. */
 import { Array, Effect, Schema } from "effect"
-import type { TrackerFailed } from "../../../domain/tracker/failure.ts"
+import type { Call, TrackerFailed } from "../../../domain/tracker/failure.ts"
 import type { TicketComment } from "../../../domain/tracker/jira.ts"
 import { fromRich } from "./editions.ts"
-import { type Call, invalid, listOf, type Session, toTicket } from "./session.ts"
+import { invalid, listOf, type Session, toTicket } from "./session.ts"
 
 const PROPERTY = "rick"
 

@@ -2,20 +2,10 @@
 import { Array, Effect, Schema } from "effect"
 import { maybe } from "../../../domain/schemas.ts"
 import { headline } from "../../../domain/text.ts"
-import type { TrackerFailed } from "../../../domain/tracker/failure.ts"
+import type { Call, TrackerFailed } from "../../../domain/tracker/failure.ts"
 import { markLabel, type NewTicket } from "../../../domain/tracker/jira.ts"
 import { oneLine, OnScreen, valuesFor } from "./fields.ts"
-import {
-  type Call,
-  invalid,
-  listOf,
-  projectKey,
-  sameName,
-  type Session,
-  ticketKey,
-  suggestName,
-  toTicket
-} from "./session.ts"
+import { invalid, listOf, projectKey, sameName, type Session, ticketKey, suggestName, toTicket } from "./session.ts"
 import { quoted, searchIssues, ticketUrl } from "./tickets.ts"
 
 interface Created {

@@ -2,9 +2,9 @@
 import { Effect, Option, Predicate, Schema } from "effect"
 import { OptionalText } from "../../../domain/schemas.ts"
 import { headline } from "../../../domain/text.ts"
-import type { TrackerFailed } from "../../../domain/tracker/failure.ts"
+import type { Call, TrackerFailed } from "../../../domain/tracker/failure.ts"
 import { fromRich } from "./editions.ts"
-import { type Call, FieldType, invalid, sameName, type Session, SiteFields, suggestName, toTicket } from "./session.ts"
+import { FieldType, invalid, sameName, type Session, SiteFields, suggestName, toTicket } from "./session.ts"
 
 const Choice = Schema.Struct({ name: OptionalText, value: OptionalText })
 

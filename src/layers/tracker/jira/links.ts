@@ -1,11 +1,11 @@
 /** Links between tickets, and from a ticket to the web. */
-import { createHash } from "node:crypto"
+import { hash } from "node:crypto"
 import { Effect, Schema } from "effect"
 import { headline } from "../../../domain/text.ts"
-import type { TrackerFailed } from "../../../domain/tracker/failure.ts"
+import type { Call, TrackerFailed } from "../../../domain/tracker/failure.ts"
 import { WebLink } from "../../../domain/tracker/jira.ts"
 import { oneLine } from "./fields.ts"
-import { type Call, invalid, sameName, type Session, suggestName, toTicket } from "./session.ts"
+import { invalid, sameName, type Session, suggestName, toTicket } from "./session.ts"
 import { LinkType, readTicket } from "./tickets.ts"
 
 const LinkTypes = Schema.Struct({ issueLinkTypes: Schema.Array(LinkType) })
@@ -45,7 +45,7 @@ export const addWebLink = Effect.fnUntraced(function* (
 ): Effect.fn.Return<void, TrackerFailed> {
   if ((yield* readWebLinks(session, key)).some((link) => link.url === url)) return
   // Jira keeps one link for each `globalId`, even when two arrive at once.
-  const globalId = `rick:${createHash("sha256").update(url).digest("hex")}`
+  const globalId = `rick:${hash("sha256", url)}`
   const body = { globalId, object: { url, title: oneLine(title) || oneLine(url) } }
   yield* session.send({ ...toTicket(key, "/remotelink"), method: "POST", body })
 })

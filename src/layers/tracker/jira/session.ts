@@ -1,13 +1,11 @@
 /** A Jira site whose token has been proved, and the checks on what goes into its paths. */
 import { Effect, Schema } from "effect"
 import { headline, suggest } from "../../../domain/text.ts"
-import { TrackerFailed } from "../../../domain/tracker/failure.ts"
+import { type Call, TrackerFailed } from "../../../domain/tracker/failure.ts"
 import type { Settings } from "../../../services/system/Settings.ts"
 import { makeSite, proveToken, type Site } from "../atlassian.ts"
 import { allPages, makeHttp, type Request } from "../http.ts"
 import { type Edition, EDITIONS } from "./editions.ts"
-
-export type Call<A> = Effect.Effect<A, TrackerFailed>
 
 export const FieldType = Schema.Struct({
   type: Schema.optional(Schema.String),

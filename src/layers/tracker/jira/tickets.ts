@@ -1,11 +1,11 @@
 /** Reading and searching for tickets. */
 import { Effect, Schema } from "effect"
 import { maybe } from "../../../domain/schemas.ts"
-import type { TrackerFailed } from "../../../domain/tracker/failure.ts"
+import type { Call, TrackerFailed } from "../../../domain/tracker/failure.ts"
 import type { Ticket, TicketLink } from "../../../domain/tracker/jira.ts"
 import { allPages } from "../http.ts"
 import { fromRich } from "./editions.ts"
-import { type Call, invalid, sameName, type Session, toTicket } from "./session.ts"
+import { invalid, sameName, type Session, toTicket } from "./session.ts"
 
 const Named = Schema.Struct({ name: Schema.String })
 const Status = Schema.Struct({ name: Schema.String, statusCategory: maybe(Schema.Struct({ key: Schema.String })) })

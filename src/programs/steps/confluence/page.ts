@@ -1,6 +1,6 @@
 /** The `confluence-reader` and `confluence-writer` steps: a page as Markdown, and Rick's one section of it. */
 import { Effect, Result, Schema } from "effect"
-import { createHash } from "node:crypto"
+import { hash } from "node:crypto"
 import { redact } from "../../../domain/capture/redact.ts"
 import { Refused } from "../../../domain/errors.ts"
 import type { Plan } from "../../../domain/run/plan.ts"
@@ -76,7 +76,7 @@ export const confluenceWriter: Handler<Confluence> = {
         Result.mapError(withSection(plan, storage, markdown), (message) => new NeedsPerson({ message }))
       )
     // A retry from an earlier step brings another text, which is another write.
-    const key = `${context.step.id} ${createHash("sha256").update(markdown).digest("hex").slice(0, 16)}`
+    const key = `${context.step.id} ${hash("sha256", markdown).slice(0, 16)}`
     const url = yield* writeOnce(context, key, (mark) => ({
       result: Schema.String,
       // `edit` looks for the mark itself.

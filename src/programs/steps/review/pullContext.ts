@@ -1,6 +1,6 @@
 /** The `pr-context` step: what a pull request is for and what has been said about it. It also chooses the reviewers. */
 import { Effect, Result } from "effect"
-import { closedBy, keysIn } from "../../../domain/review/pullLinks.ts"
+import { closedBy, keysIn } from "../../../domain/review/linkedTickets.ts"
 import { chooseReviewers, CONCERNS, reviewerOf } from "../../../domain/review/reviewers.ts"
 import { clip } from "../../../domain/text.ts"
 import { describeIssue, describeTicket } from "../../../domain/tracker/describe.ts"
