@@ -7,6 +7,7 @@ import { join } from "node:path"
 import { DatabaseSync } from "node:sqlite"
 import { describe, expect, it, onTestFinished, vi } from "vitest"
 import manifest from "../../package.json" with { type: "json" }
+import { onOneMachine } from "../../src/app/hosting.ts"
 import { startMemory } from "../../src/app/memory.ts"
 import { StatusName } from "../../src/domain/run/status.ts"
 import * as Postgres from "../../src/layers/store/postgres.ts"
@@ -32,7 +33,7 @@ const opensWhole = async (eventStore, expected, execute) => {
   execute("UPDATE read_models SET version = 0")
   expect(await read()).toMatchObject(expected)
 
-  const engine = await startEngine({ eventStore, script: () => ({ answer: "Resumed." }) })
+  const engine = await startEngine({ hosting: onOneMachine(eventStore), script: () => ({ answer: "Resumed." }) })
   for (const { status } of expected.runs.filter((run) => ["running", "queued"].includes(run.status.status)))
     expect(await engine.wait(status.workflow_id)).toMatchObject({
       status: "completed",
