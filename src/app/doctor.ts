@@ -1,6 +1,8 @@
 /** `rick doctor`. Whatever would write under RICK_HOME gets a temporary directory in its place. */
 import { Cause, Effect, FileSystem, Result } from "effect"
-import { causeAndFix, type Diagnosis, failed, ok } from "../domain/diagnosis.ts"
+import { existsSync } from "node:fs"
+import { join } from "node:path"
+import { causeAndFix, type Diagnosis, failed, ok, warning } from "../domain/diagnosis.ts"
 import { mergeSettings } from "../domain/settings/settings.ts"
 import { headline } from "../domain/text.ts"
 import * as BubblewrapConfinement from "../layers/confinement/BubblewrapConfinement.ts"
@@ -13,7 +15,8 @@ import { IN_MEMORY } from "../layers/store/SqliteEventStore.ts"
 import { checkGit, checkHome, checkNode, checkSandbox } from "../programs/doctor/machine.ts"
 import { checkRegistrations } from "../programs/doctor/registrations.ts"
 import { checkWorkflows } from "../programs/doctor/workflows.ts"
-import { locateProject } from "../programs/hook/project.ts"
+import { isSetUp, locateProject } from "../programs/hook/project.ts"
+import { Backends } from "../services/agent/Backends.ts"
 import { Environment } from "../services/system/Environment.ts"
 import { Settings } from "../services/system/Settings.ts"
 import { engine } from "./engine.ts"
@@ -39,13 +42,16 @@ const guarded = <E, R>(name: string, check: Check<E, R>): Check<never, R> =>
     })
   )
 
+const onlyForRuns = (found: Diagnosis): Diagnosis =>
+  found.status === "failed" ? warning(found.name, `${found.detail} Memory does not need it.`, found.fix ?? "") : found
+
 const inScratchHome = Effect.fnUntraced(function* <E, R>(check: Check<E, R>) {
   const home = yield* (yield* FileSystem.FileSystem).makeTempDirectoryScoped({ prefix: "rick-doctor-" })
   return yield* Effect.provideService(check, Environment, { ...(yield* Environment), home })
 }, Effect.scoped)
 
 export const runDoctor = Effect.gen(function* () {
-  const { cwd, variables } = yield* Environment
+  const { cwd, home, variables } = yield* Environment
   const files = yield* Settings
   const project = locateProject(cwd)
   const path = variables.PATH ?? ""
@@ -60,6 +66,14 @@ export const runDoctor = Effect.gen(function* () {
     local: true
   })
 
+  // `init` makes no `.rick` for someone who wants only memory.
+  const wantsOnlyMemory = project !== undefined && isSetUp(project.root) && !existsSync(join(project.checkout, ".rick"))
+  const hasAgent = yield* Effect.isSuccess((yield* Backends).choose(undefined, settings, project?.checkout))
+  const wantsRuns =
+    settings.backend !== undefined || existsSync(join(home, "rick.db")) || (hasAgent && !wantsOnlyMemory)
+  const forRuns = <R>(check: Check<never, R>): Check<never, R> =>
+    wantsRuns ? check : Effect.map(check, (found) => found.map(onlyForRuns))
+
   const results = yield* Effect.all(
     [
       guarded("node", checkNode),
@@ -68,19 +82,16 @@ export const runDoctor = Effect.gen(function* () {
       Effect.succeed([ofSettings]),
       guarded("workflows", inScratchHome(Effect.provide(checkWorkflows, engine({ db: IN_MEMORY }), { local: true }))),
       guarded("agents", ifValid(checkAgents(settings, project?.checkout))),
-      guarded("sandbox", ifValid(inScratchHome(sandbox))),
+      forRuns(guarded("sandbox", ifValid(inScratchHome(sandbox)))),
       guarded("trackers", checkTrackers(settings.publish)),
       guarded("secret files", checkSecretFiles),
       guarded("hooks and MCP", checkRegistrations(project)),
       guarded("server", checkServer),
-      guarded("service", checkService)
+      guarded("service", checkService),
+      guarded("run database", checkEventStore),
+      guarded("memory database", checkMemory(project?.root))
     ],
     { concurrency: "unbounded" }
   )
-  // SQLite blocks the thread, and a large file would use up the patience of checks that ran beside it.
-  const databases = yield* Effect.all([
-    guarded("run database", checkEventStore),
-    guarded("memory database", checkMemory(project?.root))
-  ])
-  return [...results, ...databases].flat()
+  return results.flat()
 }).pipe(Effect.provide(system))

@@ -29,6 +29,8 @@ export interface Manager {
   render(service: Service): string
   /** The words of the command that `render` wrote. */
   commandIn(text: string): ReadonlyArray<string>
+  /** Whether `render` wrote this for that `RICK_HOME`. */
+  serves(text: string, home: string): boolean
   /** Succeeds where this user has a manager to talk to. */
   readonly probe: Arguments
   readonly whenAbsent: string
@@ -37,6 +39,8 @@ export interface Manager {
   /** Run after the file has appeared or gone. */
   readonly reload: ReadonlyArray<Arguments>
   readonly load: ReadonlyArray<Arguments>
+  /** Starts a service that is loaded, also while its last process is ending. */
+  readonly restart: Arguments
   readonly logs: string
 }
 
@@ -99,6 +103,7 @@ WantedBy=default.target
       (/^ExecStart=.*/m.exec(text)?.[0].match(/"(?:\\.|[^"\\])*"/g) ?? []).map((word) =>
         word.slice(1, -1).replace(/\\.|%%|\$\$/g, (pair) => pair.slice(1))
       ),
+    serves: (text, home) => text.includes(unitString(`RICK_HOME=${home}`)),
     probe: ["--user", "show-environment"],
     whenAbsent:
       "There is no systemd for this user here, as is usual in containers, under `su` and in WSL without systemd",
@@ -108,6 +113,7 @@ WantedBy=default.target
       ["--user", "enable", file],
       ["--user", "restart", UNIT]
     ],
+    restart: ["--user", "restart", UNIT],
     logs: "`journalctl --user -u rick`"
   }
 }
@@ -151,6 +157,7 @@ ${Object.entries(variables)
       (/<array>[^]*?<\/array>/.exec(text)?.[0].match(/(?<=<string>)[^<]*/g) ?? []).map((word) =>
         word.replace(/&#(\d+);/g, (_, code) => String.fromCharCode(Number(code)))
       ),
+    serves: (text, wanted) => text.includes(`<key>RICK_HOME</key>${plistString(wanted)}`),
     probe: ["print", domain],
     whenAbsent: "launchd has no login session for this user, as is usual over SSH",
     unload: ["bootout", `${domain}/${LABEL}`],
@@ -159,6 +166,7 @@ ${Object.entries(variables)
       ["enable", `${domain}/${LABEL}`],
       ["bootstrap", domain, file]
     ],
+    restart: ["kickstart", "-k", `${domain}/${LABEL}`],
     logs: log
   }
 }

@@ -54,6 +54,18 @@ it("passes a new user with one agent, starts it only for its version, and leaves
   expect(snapshot(user.root)).toEqual(before)
 })
 
+it("only warns of a missing agent or sandbox until runs are wanted", async () => {
+  const user = patient()
+  writeFiles(user.bin, { bwrap: "#!/bin/sh\nexit 1\n" })
+  const bare = await user.doctor({ RICK_CLAUDE_BIN: "/none" })
+  expect(bare.failed).toEqual({})
+  expect(bare.warning).toMatchObject({ agents: like(/No agent CLI/), sandbox: like(/Memory does not need it/) })
+
+  expect((await user.doctor()).failed).toHaveProperty("sandbox")
+  await user.rick(["init", "--memory-only", "--agent", "claude"])
+  expect((await user.doctor()).failed).toEqual({})
+})
+
 it("passes a project in use, then names each thing that breaks, with its fix", async () => {
   const user = patient()
   const keys = {

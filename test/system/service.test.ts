@@ -1,7 +1,8 @@
 // `rick service` against stand-ins for systemctl and launchctl. No real service is touched.
+import { spawn } from "node:child_process"
 import { existsSync, readFileSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
-import { expect, it } from "vitest"
+import { expect, it, onTestFinished, vi } from "vitest"
 import { isAlive, writeFiles } from "../support/scratch.ts"
 import { binary, newUser } from "../support/user.ts"
 
@@ -71,6 +72,26 @@ it("installs a systemd unit that takes over from a running server, and removes i
   expect((await user.rick(["service", "uninstall", "--json"])).json()).toMatchObject({ file: unit, installed: false })
   expect(user.calls().slice(-2)).toEqual(["--user disable --now rick.service", "--user daemon-reload"])
   expect(existsSync(unit)).toBe(false)
+})
+
+/** Answers as an idle server of an older version. */
+const OLDER = `const file = process.env.RICK_HOME + "/server.json", about = { pid: process.pid, version: "0.0.0" }
+const server = http.createServer((_, out) => out.end(JSON.stringify({ ...about, status: "ok", idle: true })))
+server.listen(0, "127.0.0.1", () => fs.writeFileSync(file, JSON.stringify({ ...about, url: "http://127.0.0.1:" + server.address().port, grpc: "" })))
+process.on("SIGTERM", () => (fs.rmSync(file), process.exit()))`
+
+it("starts the service again after an upgrade has replaced its server", async () => {
+  const user = withManager("systemctl", "*restart*")
+  await user.rick(["service", "install", ...FREE_PORTS])
+  await user.rick(["stop"])
+  expect((await user.rick(["doctor"])).stdout).toMatch(/! service .*stopped/)
+
+  const older = spawn(process.execPath, ["-e", OLDER], { env: user.env })
+  onTestFinished(() => void older.kill())
+  await vi.waitFor(() => expect(user.server().pid).toBe(older.pid), 30_000)
+  expect((await user.rick(["status"])).code).toBe(0)
+  expect(user.calls().filter((call) => call.includes("restart"))).toHaveLength(2)
+  expect(readFileSync(`/proc/${user.server().pid}/cmdline`, "utf8")).not.toContain("--on-demand")
 })
 
 it("installs a launchd agent on macOS", async () => {

@@ -86,9 +86,9 @@ export const checkAgents = Effect.fnUntraced(function* (settings: RunSettings, p
   if (settings.backend !== undefined || first._tag === "Some") return each
   return [
     ...each,
-    failed(
+    warning(
       "agents",
-      "No agent CLI was found, so only memory works.",
+      "No agent CLI was found, so memory works and runs do not.",
       `Install one, such as Claude Code (${CLIS.claude.install}).`
     )
   ]

@@ -8,10 +8,11 @@ import { existsSync, statSync } from "node:fs"
 import { join } from "node:path"
 import { pathToFileURL } from "node:url"
 import { MEMORY_DIRECTORY } from "../../domain/capture/turn.ts"
-import { causeAndFix, type Diagnosis, failed, ok, unused } from "../../domain/diagnosis.ts"
+import { causeAndFix, type Diagnosis, failed, ok, unused, warning } from "../../domain/diagnosis.ts"
 import { LOCAL, ProviderChoice } from "../../domain/memory/provider.ts"
 import { headline } from "../../domain/text.ts"
 import { Environment } from "../../services/system/Environment.ts"
+import { Processes, SpawnFailed } from "../../services/system/Processes.ts"
 import { consentKey, DATABASE } from "../memory/ProjectMemories.ts"
 import { MEMORY } from "../memory/tables.ts"
 import { type Format, outstandingIn } from "../store/migrate.ts"
@@ -26,22 +27,49 @@ interface Database {
   readonly fix: string
 }
 
+const PATIENCE = "20 seconds"
+
+const QUICK_CHECK = `try {
+  const db = new (require("node:sqlite").DatabaseSync)(process.argv[1], { readOnly: true, timeout: 2000 })
+  console.log(db.prepare("PRAGMA quick_check(1)").get().quick_check)
+} catch ({ message }) {
+  console.log(message)
+}`
+
+/** SQLite blocks its thread while it reads the whole file, so only a process of its own can be cut short. */
+const quickCheck = (filename: string): Effect.Effect<string, SpawnFailed, Processes> =>
+  Processes.use((processes) =>
+    processes.run({ command: process.execPath, args: ["-e", QUICK_CHECK, filename], cwd: "/", env: {} })
+  ).pipe(
+    Effect.flatMap(({ code, stderr, stdout }) =>
+      code === 0
+        ? Effect.succeed(stdout.trim())
+        : new SpawnFailed({ message: `The check did not finish (${headline(stderr, 200) || code}). Try again.` })
+    )
+  )
+
 /** `more` looks further into one that is whole and up to date. */
 const examine = <R>(
   { file, fix, format, name }: Database,
   more: (sql: SqlClient) => Effect.Effect<ReadonlyArray<Diagnosis>, SqlError, R>
-): Effect.Effect<ReadonlyArray<Diagnosis>, never, R> =>
+): Effect.Effect<ReadonlyArray<Diagnosis>, SpawnFailed, R | Processes> =>
   Effect.gen(function* () {
     if (!statSync(file).isFile()) return [failed(name, `${file} is not a file.`, "Move it away.")]
     // Even a reader would make side files, and leave them. Where there are none, nobody is writing.
     const filename = existsSync(`${file}-wal`) ? file : `${pathToFileURL(file).href}?immutable=1`
     const sql = yield* SqliteClient.make({ filename, readonly: true, disableWAL: true, busyTimeout: "2 seconds" })
     const isBehind = (yield* outstandingIn(sql, file, format)).length > 0
-    const [row] = yield* sql<{ quick_check: string }>`PRAGMA quick_check(1)`
-    if (row?.quick_check !== "ok")
+    const verdict = yield* Effect.timeoutOption(quickCheck(filename), PATIENCE)
+    if (verdict._tag === "None")
       return [
-        failed(name, `${file} is damaged (${headline((row?.quick_check ?? "").replaceAll("\n", " "), 200)}).`, fix)
+        warning(
+          name,
+          `${file} opens, but could not be read through in ${PATIENCE}.`,
+          `For the whole check, run \`sqlite3 '${file}' 'PRAGMA quick_check'\`.`
+        )
       ]
+    if (verdict.value !== "ok")
+      return [failed(name, `${file} is damaged (${headline(verdict.value.replaceAll("\n", " "), 200)}).`, fix)]
     return isBehind
       ? [ok(name, `${file} is whole, and is upgraded at its next use`)]
       : [ok(name, `${file} is whole, in format ${format.migrations.length}`), ...(yield* more(sql))]

@@ -23,11 +23,15 @@ const isServer = (pid: number): Effect.Effect<boolean> =>
     () => false
   )
 
+const liveServer = Effect.gen(function* () {
+  const info = yield* (yield* ServerFiles).info
+  return info !== undefined && (yield* isServer(info.pid)) ? info : undefined
+})
+
 export const checkServer = Effect.gen(function* () {
   const { home, version } = yield* Environment
-  const info = yield* (yield* ServerFiles).info
-  if (info === undefined || !(yield* isServer(info.pid)))
-    return [unused(NAME, "Not running. A command that needs it starts it")]
+  const info = yield* liveServer
+  if (info === undefined) return [unused(NAME, "Not running. A command that needs it starts it")]
   const health = yield* healthOf(yield* HttpClient.HttpClient, info)
   const about = `${info.version} at ${info.url}, process ${info.pid}`
   if (health === undefined)
@@ -55,7 +59,9 @@ export const checkService = Effect.gen(function* () {
   if (manager === undefined || !existsSync(manager.file)) return [unused("service", "Not installed")]
   const text = yield* (yield* FileSystem.FileSystem).readFileString(manager.file)
   const missing = programsOf(manager.commandIn(text)).find((path) => !existsSync(path))
-  return missing === undefined
-    ? [ok("service", manager.file)]
-    : [failed("service", `${manager.file} names ${missing}, which is gone.`, "Run `rick service install` again.")]
+  const fix = "Run `rick service install` again."
+  if (missing !== undefined) return [failed("service", `${manager.file} names ${missing}, which is gone.`, fix)]
+  return manager.serves(text, environment.home) && (yield* liveServer) === undefined
+    ? [warning("service", "It is installed but stopped, so no trigger starts a run.", fix)]
+    : [ok("service", manager.file)]
 })

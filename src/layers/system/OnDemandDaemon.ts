@@ -88,11 +88,24 @@ const make = Effect.gen(function* () {
     while ((yield* files.info)?.pid === pid) yield* Effect.sleep(POLL)
   })
 
+  const services = yield* Effect.context<Environment | FileSystem.FileSystem>()
+
+  /** A login service that ran the old version runs the new one. If it does not come up, a server is started as usual. */
+  const replace = Effect.fnUntraced(function* (pid: number) {
+    yield* end(pid)
+    const { resumeService } = yield* Effect.promise(() => import("./resumeService.ts"))
+    if (yield* Effect.provideContext(resumeService, services))
+      yield* Effect.timeoutOption(
+        Effect.repeat(Effect.delay(running, POLL), { until: (server) => server !== undefined }),
+        "10 seconds"
+      )
+  })
+
   const reach = Effect.gen(function* () {
     let child: Child | undefined
     while (true) {
       const server = yield* running
-      if (server?.status === "ok" && server.version !== version && server.idle) yield* end(server.pid)
+      if (server?.status === "ok" && server.version !== version && server.idle) yield* replace(server.pid)
       else if (server?.status === "ok") return { url: server.url, token: yield* files.token }
       else if (server === undefined && (child === undefined || child.exitCode === ALREADY_RUNNING_EXIT_CODE))
         child = yield* launch
