@@ -26,17 +26,19 @@ const ways = (run: Run): string => {
 export const whyStuck = (run: Run, failures: ReadonlyArray<Judgement>): string | undefined => {
   if (run.excused === run.round) return undefined
   const names = failures.map(({ persona }) => persona).join(" and ")
-  const [shared] = sharedBy(failures).filter((persona) => sharedBy(run.feedback).includes(persona))
-  if (shared !== undefined) {
-    return `${shared} fails in the same way on the base commit, so the change may not be the cause. If the sandbox is, see the \`gate\` settings (ports, env, read, write). Then \`rick resume ${shortId(run.id)}\`.`
-  }
   const isIdle = failures.every(
     ({ persona, tree }) => stepOf(run, persona)?.role === "edit" && tree === run.feedback.at(-1)?.tree
   )
+  const lastRound = run.feedback.filter(({ round }) => round === run.round - 1)
+  // An editor that leaves such a failure alone has taken it for someone else's.
+  const standing = isIdle ? lastRound : failures
+  const [shared] = sharedBy(standing).filter((persona) => sharedBy(run.feedback).includes(persona))
+  if (shared !== undefined) {
+    return `${shared} fails in the same way on the base commit, so the change may not be the cause. If a test was already failing, leave it out of \`checks\` in .rick/config.yaml. If the sandbox is the cause, see the \`gate\` settings (ports, env, read, write). Then \`rick resume ${shortId(run.id)}\`.`
+  }
   const disputed = run.findings.filter(({ state }) => state === "disputed").map(({ id }) => id)
   if (isIdle && disputed.length > 0)
     return `The developer disputes ${disputed.join(", ")} and changed nothing. ${ways(run)}`
-  const lastRound = run.feedback.filter(({ round }) => round === run.round - 1)
   return signature(failures) === signature(lastRound)
     ? `The same failure came from ${names} twice running. ${ways(run)}`
     : undefined

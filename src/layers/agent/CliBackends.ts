@@ -23,7 +23,11 @@ const make = Effect.gen(function* () {
   const choose = Effect.fnUntraced(function* (name: string | undefined, settings: RunSettings, project?: string) {
     const works = (each: string): Effect.Effect<boolean> => Effect.isSuccess(locate(each, settings, project))
     const found = Effect.filter(namesIn(settings), works)
-    const chosen = name ?? (yield* found)[0] ?? CLIS.claude.name
+    const chosen = name ?? (yield* found)[0]
+    if (chosen === undefined)
+      return yield* new Refused({
+        message: `Cannot start: no agent CLI is on PATH. Install Claude Code (${CLIS.claude.install}), Codex, Gemini CLI or opencode, or name your own program under \`backends\` in config.yaml.`
+      })
     yield* Effect.catch(locate(chosen, settings, project), ({ message }) =>
       Effect.flatMap(found, (others) => {
         const ending = message.endsWith("--backend") ? ` (found: ${others.join(", ") || "none"}).` : ""

@@ -37,6 +37,7 @@ export const makeLocate = Effect.gen(function* () {
   const processes = yield* Processes
   const environment = yield* Environment
   const { variables } = yield* Settings
+  const fromHome = (word: string): string => word.replace(/^~(?=\/)/, () => environment.userHome)
 
   return Effect.fnUntraced(function* (
     name: string,
@@ -45,12 +46,15 @@ export const makeLocate = Effect.gen(function* () {
   ): Effect.fn.Return<Located, Refused> {
     const known = Object.values(CLIS).find((cli) => cli.name === name)
     const [program, ...args] = settings.backends[name]?.command ?? []
-    const cli = program === undefined ? known : commandCli(args)
+    const cli = program === undefined ? known : commandCli(args.map(fromHome))
     if (cli === undefined)
       return yield* new Refused({ message: `There is no backend "${name}". ${suggest(name, namesIn(settings))}` })
 
     const wanted = program ?? ((known && (yield* variables)[known.binVariable]) || known?.program || name)
-    const command = yield* processes.which(wanted.includes("/") ? resolve(project, wanted) : wanted, settings.path)
+    const command = yield* processes.which(
+      wanted.includes("/") ? resolve(project, fromHome(wanted)) : wanted,
+      settings.path
+    )
     if (command !== undefined) return { cli, command }
     const problem = wanted.includes("/") ? `${wanted} is not an executable file` : `the ${wanted} CLI is not on PATH`
     const fix =

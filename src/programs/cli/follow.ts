@@ -3,7 +3,8 @@ import { Clock, Console, Effect, Schedule, Stream } from "effect"
 import { addUsage, noUsage, type Usage } from "../../domain/agent/usage.ts"
 import type { RunUpdate } from "../../domain/api/runs.ts"
 import { type RickError, ServerUnavailable } from "../../domain/errors.ts"
-import { describeFinding, type Judgement } from "../../domain/review/verdict.ts"
+import { errorLine } from "../../domain/review/excerpt.ts"
+import { describeFinding, type Finding, type Judgement } from "../../domain/review/verdict.ts"
 import type { RunEvent } from "../../domain/run/events.ts"
 import { historyEntry } from "../../domain/run/history.ts"
 import { isActive } from "../../domain/run/run.ts"
@@ -14,6 +15,12 @@ import { canRedraw, outcome, paint, stepLine } from "./format.ts"
 import { Exit, report, type Root } from "./root.ts"
 
 const { stderr } = process
+
+/** A failed check's first line only introduces its output, so the telling line of that follows. */
+const findingLine = (finding: Finding): string => {
+  const [first = "", ...rest] = describeFinding(finding).split("\n")
+  return headline(first.endsWith(":") && rest.length > 0 ? `${first} ${errorLine(rest.join("\n"))}` : first, 200)
+}
 
 /** Turns events into the lines that stay on the screen. Events seen before, as after a reconnect, give none. */
 const narrator = (): ((event: RunEvent, run: RunStatus) => ReadonlyArray<string>) => {
@@ -67,7 +74,7 @@ const narrator = (): ((event: RunEvent, run: RunStatus) => ReadonlyArray<string>
     )
     spent.delete(persona)
     verdicts.delete(persona)
-    return [line, ...(verdict?.findings ?? []).map((finding) => `    ${headline(describeFinding(finding), 160)}`)]
+    return [line, ...(verdict?.findings ?? []).map((finding) => `    ${findingLine(finding)}`)]
   }
 }
 

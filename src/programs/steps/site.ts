@@ -1,6 +1,8 @@
 /** The repository and workspace of a step's run. */
 import { Effect, Schema } from "effect"
 import type { StoreFailed } from "../../domain/errors.ts"
+import { putAsideKey } from "../../domain/run/putAside.ts"
+import { checkpointRef } from "../../domain/workspace/commit.ts"
 import { type StepContext, StepFailed } from "../../services/run/Handlers.ts"
 import { type SetupFailed, type Site, type WorkspaceFailed, Workspaces } from "../../services/workspace/Workspaces.ts"
 
@@ -30,18 +32,12 @@ export const workplaceOf = Effect.fnUntraced(function* (
   const { rewound } = context.run
   if (rewound !== undefined) {
     // What is put aside is checkpointed first, so going back loses nothing.
-    const putBack = Effect.andThen(
-      workspaces.checkpoint(site, {
-        id: `before-retry-${rewound}`,
-        attempt: context.step.attempt,
-        round: context.run.round
-      }),
-      workspaces.restore(site, tree)
-    )
-    yield* context.once(`rewind:${rewound}`, {
-      result: Schema.Boolean,
+    const step = { id: `before-retry-${rewound}`, attempt: context.step.attempt, round: context.run.round }
+    const putBack = Effect.tap(workspaces.checkpoint(site, step), () => workspaces.restore(site, tree))
+    yield* context.once(putAsideKey(rewound), {
+      result: Schema.Union([Schema.String, Schema.Boolean]),
       find: Effect.succeed(undefined),
-      act: Effect.as(putBack, true)
+      act: Effect.map(putBack, (found) => found !== tree && checkpointRef(site.run, step))
     })
   }
   return { ...site, workspace, tree }

@@ -72,6 +72,14 @@ it("gives a failure that the base shares as feedback once, and then names the ga
   expect(rick.promptsOf("developer")[1]).toContain("The base commit fails in the same way")
 })
 
+it("names the base, not the developer, when a failure that it shares is left alone", async () => {
+  const rick = await setUp({
+    config: { checks: { test: "echo 'Error: old'; exit 1" } },
+    developer: () => ({ files: { "a.txt": "new\n" } })
+  })
+  expect(await rick.run()).toMatchObject({ round: 2, waiting_on: expect.stringMatching(/base commit.*`checks`/) })
+})
+
 it("does not blame the base when another test fails there", async () => {
   const rick = await setUp({
     config: { checks: { test: 'echo AssertionError; echo "not ok - $(cat a.txt)"; exit 1' }, max_iterations: 0 }
