@@ -33,3 +33,6 @@ export const isDependency = (path: string): boolean =>
 
 /** The ignore pattern that matches this path and no other. */
 export const exactly = (path: string): string => `/${path.replace(/[\\*?[ ]/g, "\\$&")}`
+
+/** Expands a leading `~`, as a shell would have. */
+export const expandHome = (path: string, userHome: string): string => path.replace(/^~(?=\/|$)/, () => userHome)

@@ -5,6 +5,7 @@ import type { Run } from "../../domain/run/run.ts"
 import { Placement } from "../../services/run/Placement.ts"
 import { Workflows } from "../../services/run/Workflows.ts"
 import { Environment } from "../../services/system/Environment.ts"
+import { quietSite } from "../../services/workspace/quietSite.ts"
 import { type Site, Workspaces } from "../../services/workspace/Workspaces.ts"
 import { keyedLock } from "../system/keyedLock.ts"
 import { workspacePath } from "../workspace/worktree.ts"
@@ -16,9 +17,6 @@ export interface Arrival {
   /** Makes the workspace of a placed run, if it is not there. Its setup may take minutes. */
   furnish(run: Run): Effect.Effect<void, Refused>
 }
-
-const siteOf = ({ id, plan: { repo, settings } }: Run): Site | undefined =>
-  repo && { run: id, repo, settings, log: () => Effect.void }
 
 export const makeArrival = Effect.fnUntraced(function* (
   node: string
@@ -48,7 +46,7 @@ export const makeArrival = Effect.fnUntraced(function* (
     const directory = run.plan.job?.work_dir
     if (directory !== undefined && !(yield* Effect.orElseSucceed(fs.exists(directory), () => false)))
       return yield* new Refused({ message: `Node ${node} has no directory ${directory}. Put the job's files there.` })
-    const site = run.node === node ? undefined : siteOf(yield* placement.bring(run))
+    const site = run.node === node ? undefined : quietSite(yield* placement.bring(run))
     if (site === undefined) return run
     yield* clearAway(site, run)
     const workspace = run.workspace && workspacePath(home, id, "work")
@@ -59,7 +57,7 @@ export const makeArrival = Effect.fnUntraced(function* (
   }, Effect.scoped)
 
   const furnish: Arrival["furnish"] = (run) => {
-    const site = siteOf(run)
+    const site = quietSite(run)
     const tree = run.leftover ?? run.tree
     return site && tree && run.workspace ? refusing(workspaces.open(site, tree)) : Effect.void
   }

@@ -11,6 +11,7 @@ import { Catalog } from "../../services/run/Catalog.ts"
 import { Handlers } from "../../services/run/Handlers.ts"
 import { Planner } from "../../services/run/Planner.ts"
 import { Settings } from "../../services/system/Settings.ts"
+import { quietSite } from "../../services/workspace/quietSite.ts"
 import { Workspaces } from "../../services/workspace/Workspaces.ts"
 import { mainRemote, newBranch } from "./destination.ts"
 import { draftPlan } from "./draftPlan.ts"
@@ -80,13 +81,12 @@ const make = Effect.gen(function* () {
         )
 
   const refresh = Effect.fnUntraced(function* (run: Run, backend?: string) {
-    const { repo, settings } = yield* again({ ...run.plan, backend: backend ?? run.plan.backend })
-    if (repo === undefined || run.workspace === undefined || !existsSync(run.workspace) || !mayAdopt(run))
+    const plan = yield* again({ ...run.plan, backend: backend ?? run.plan.backend })
+    const { settings } = plan
+    const site = quietSite({ id: run.id, plan })
+    if (site === undefined || run.workspace === undefined || !existsSync(run.workspace) || !mayAdopt(run))
       return { settings }
-    const found = workspaces.checkpoint(
-      { run: run.id, repo, settings, log: () => Effect.void },
-      { id: "by-hand", attempt: run.version, round: run.round }
-    )
+    const found = workspaces.checkpoint(site, { id: "by-hand", attempt: run.version, round: run.round })
     return { settings, tree: yield* Effect.mapError(found, asRefused) }
   })
 

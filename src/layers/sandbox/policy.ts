@@ -1,6 +1,7 @@
 /** What a check may see, as paths. Every sandbox enforces the same policy in its own way. */
 import { existsSync, readdirSync, readFileSync, realpathSync } from "node:fs"
 import { basename, delimiter, dirname, isAbsolute, join, resolve } from "node:path"
+import { expandHome } from "../../domain/workspace/paths.ts"
 import type { Environment } from "../../services/system/Environment.ts"
 import type { Check } from "../../services/workspace/Sandbox.ts"
 
@@ -109,14 +110,7 @@ export const policyFor = ({ cwd, repo, settings }: Check, environment: Environme
     (path) => path !== "/"
   )
   const granted = (paths: ReadonlyArray<string>): ReadonlyArray<string> =>
-    existing(
-      paths.map((path) =>
-        resolve(
-          repo.path,
-          path.replace(/^~(?=\/|$)/, () => userHome)
-        )
-      )
-    )
+    existing(paths.map((path) => resolve(repo.path, expandHome(path, userHome))))
 
   const tools = existing([
     ...toolchains(settings.path, environment),

@@ -3,6 +3,7 @@ import { Effect, Layer, Predicate, Record } from "effect"
 import * as UserDirectories from "effect/persistence/UserDirectories"
 import { homedir } from "node:os"
 import { isAbsolute, join, resolve } from "node:path"
+import { expandHome } from "../../domain/workspace/paths.ts"
 import { Environment } from "../../services/system/Environment.ts"
 import manifest from "../../../package.json" with { type: "json" }
 
@@ -14,7 +15,7 @@ const make = Effect.fnUntraced(function* (packageDir: string) {
   )
   const configHome = variables.XDG_CONFIG_HOME
   return Environment.of({
-    home: variables.RICK_HOME ? resolve(variables.RICK_HOME.replace(/^~(?=\/|$)/, () => userHome)) : yield* stateDir,
+    home: variables.RICK_HOME ? resolve(expandHome(variables.RICK_HOME, userHome)) : yield* stateDir,
     configDir: join(configHome && isAbsolute(configHome) ? configHome : join(userHome, ".config"), "rick"),
     userHome,
     packageDir,

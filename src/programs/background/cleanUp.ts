@@ -10,6 +10,7 @@ import type { Subscriber } from "../../services/run/Subscribers.ts"
 import { Workflows } from "../../services/run/Workflows.ts"
 import { Environment } from "../../services/system/Environment.ts"
 import { Git } from "../../services/workspace/Git.ts"
+import { quietSite } from "../../services/workspace/quietSite.ts"
 import { type Site, Workspaces } from "../../services/workspace/Workspaces.ts"
 
 export type CleanUpServices = Workflows | Dispatcher | EventStore | Workspaces | Git | Environment
@@ -89,15 +90,14 @@ export const cleanUp = Effect.fnUntraced(
     const workflows = yield* Workflows
     const workspaces = yield* Workspaces
     const run = yield* workflows.get(id)
-    const { repo, settings } = run.plan
-    if (repo === undefined || run.cleaned) return undefined
+    const site = quietSite(run)
+    if (site === undefined || run.cleaned) return undefined
     const workspace = run.workspace ?? workDirectory((yield* Environment).home, id)
     if (run.node !== undefined && run.node !== (yield* Placement).node)
       return `The run has moved to node ${run.node}. This copy is out of date.`
     const IN_USE = "A run or job is still using it."
     if (yield* isInUse(id, workspace)) return IN_USE
 
-    const site = { run: id, repo, settings, log: (): Effect.Effect<void> => Effect.void }
     const found = (yield* workspaces.exists(site)) ? yield* secure(run, site, workspace, means) : undefined
     if (found?.kept !== undefined) return found.kept
     if (yield* isInUse(id, workspace)) return IN_USE

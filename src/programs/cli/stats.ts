@@ -4,6 +4,7 @@ import { Command } from "effect/cli"
 import { resolve } from "node:path"
 import type { Figures, Stats } from "../../domain/stats/stats.ts"
 import { duration, headline } from "../../domain/text.ts"
+import { expandHome } from "../../domain/workspace/paths.ts"
 import { Api } from "../../services/system/Api.ts"
 import { Environment } from "../../services/system/Environment.ts"
 import { harmless, table } from "./format.ts"
@@ -53,13 +54,7 @@ export const stats = Command.make(
   },
   Effect.fnUntraced(function* ({ repo, since }) {
     const { cwd, userHome } = yield* Environment
-    const path =
-      repo === undefined
-        ? undefined
-        : resolve(
-            cwd,
-            repo.replace(/^~(?=\/|$)/, () => userHome)
-          )
+    const path = repo === undefined ? undefined : resolve(cwd, expandHome(repo, userHome))
     const found = yield* (yield* Api).stats({ repo: path, since })
     const none = (repo ?? since) ? "No run that has ended matches. Widen --repo or --since." : "No run has ended yet."
     yield* report(found, () => (found.total.runs === 0 ? none : describe(found)))

@@ -245,6 +245,13 @@ it("starts no run for a ticket whose start by hand is still being planned", asyn
   expect(launched).toMatchObject({ outcome: "skipped", workflow_id: id })
 })
 
+it("refuses a closed ticket as the task of a workflow that reads none", async () => {
+  const jira = await fakeJira()
+  const { run } = await setUp({ jira })
+  const ticket = jira.add({ status: "Done" })
+  await expect(run({ prompt: "", ticket, dag: "develop-only" })).rejects.toThrow(`${ticket} is closed. Reopen it`)
+})
+
 it("keeps edits made by hand when it takes in a remote's commits", async () => {
   const { checkout, control, failingPull, repo, run, wait } = await setUp()
   writeFiles(checkout, { ".git/hooks/pre-push": "#!/bin/sh\ntest -e b.js" })
