@@ -33,5 +33,14 @@ export const parseTime = (value: string | number): number | undefined => {
   return Number.isNaN(time) || !new Date(date).toISOString().startsWith(date) ? undefined : time
 }
 
+const HOURS: Readonly<Record<string, number>> = { h: 1, d: 24, w: 168 }
+
+/** A date, a time, or an age such as `30d` or `2 weeks ago`. */
+export const parseSince = (text: string, now: number): number | undefined => {
+  const [, amount, unit] = /^(\d+) *(h|hours?|d|days?|w|weeks?)(?: ago)?$/.exec(text.trim().toLowerCase()) ?? []
+  const hours = HOURS[unit?.[0] ?? ""]
+  return hours === undefined ? parseTime(text) : now - Number(amount) * hours * 3_600_000
+}
+
 export const badTime = (name: string, value: unknown): string =>
   `${name} is ${JSON.stringify(value)}, which is not a time with the year first, such as 2026-03-01T09:30:00Z`

@@ -21,4 +21,7 @@ export const addUsage = (a: Usage, b: Usage): Usage => ({
   usd: a.usd === null || b.usd === null ? null : a.usd + b.usd
 })
 
+export const totalUsage = (parts: ReadonlyArray<{ readonly usage: Usage }>): Usage =>
+  parts.reduce((sum, { usage }) => addUsage(sum, usage), noUsage)
+
 export const tokensOf = (usage: Usage): number => usage.input + usage.cached + usage.output

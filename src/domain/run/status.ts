@@ -1,6 +1,6 @@
 /** The status read model: a run as users see it. */
 import { Schema } from "effect"
-import { addUsage, noUsage, Usage } from "../agent/usage.ts"
+import { totalUsage, Usage } from "../agent/usage.ts"
 import { Hint } from "../review/hint.ts"
 import { TrackedFinding } from "../review/ledger.ts"
 import { describeFinding } from "../review/verdict.ts"
@@ -157,7 +157,7 @@ export const statusOf = (run: Run): RunStatus => ({
   hint: run.pause === "approval" ? (unblocked(run).find(needsApproval)?.intention ?? null) : null,
   follows: run.plan.follows ?? null,
   notes: notesOf(run),
-  usage: run.steps.reduce((sum, step) => addUsage(sum, step.usage), noUsage),
+  usage: totalUsage(run.steps),
   created_at: run.created_at,
   updated_at: run.updated_at
 })

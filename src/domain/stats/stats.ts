@@ -1,6 +1,5 @@
 /** How runs have gone, in all and by week, workflow and backend. */
 import { Schema } from "effect"
-import { parseTime } from "../time.ts"
 import { recurring, RecurringFinding, type Sighting } from "./recurring.ts"
 
 /** Null where no run has the figure. */
@@ -70,13 +69,4 @@ export const statsOf = (tallies: ReadonlyArray<Tally>, sightings: ReadonlyArray<
     by_backend: by("backend"),
     findings: recurring(sightings)
   }
-}
-
-const HOURS: Readonly<Record<string, number>> = { h: 1, d: 24, w: 168 }
-
-/** A date, a time, or an age such as `30d` or `2 weeks ago`. */
-export const parseSince = (text: string, now: number): number | undefined => {
-  const [, amount, unit] = /^(\d+) *(h|hours?|d|days?|w|weeks?)(?: ago)?$/.exec(text.trim().toLowerCase()) ?? []
-  const hours = HOURS[unit?.[0] ?? ""]
-  return hours === undefined ? parseTime(text) : now - Number(amount) * hours * 3_600_000
 }

@@ -1,5 +1,5 @@
 /** The title and body of a run's pull request. */
-import { addUsage, noUsage, tokensOf } from "../agent/usage.ts"
+import { tokensOf, totalUsage } from "../agent/usage.ts"
 import { describeFinding } from "../review/verdict.ts"
 import type { Run, StepState } from "../run/run.ts"
 import { clip, fenced, headline, plural, shortId } from "../text.ts"
@@ -29,7 +29,7 @@ const checkLines = ({ plan, steps }: Run): ReadonlyArray<string> => {
 }
 
 const cost = (run: Run): string => {
-  const usage = run.steps.reduce((sum, step) => addUsage(sum, step.usage), noUsage)
+  const usage = totalUsage(run.steps)
   return [
     plural(run.round, "round"),
     ...(tokensOf(usage) > 0 ? [`${tokensOf(usage).toLocaleString("en-US")} tokens`] : []),

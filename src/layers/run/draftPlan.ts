@@ -5,11 +5,10 @@ import { Refused } from "../../domain/errors.ts"
 import { LIMITS, pastLimit } from "../../domain/limits.ts"
 import type { Plan, StartRequest } from "../../domain/run/plan.ts"
 import { IDENTITY } from "../../domain/settings/identity.ts"
-import type { RunSettings } from "../../domain/settings/settings.ts"
 import { isOn, matching } from "../../domain/settings/variables.ts"
 import { readReference } from "../../domain/tracker/reference.ts"
 import { chooseDag, describeRequest, PULL_DAGS, referencesIn } from "../../domain/tracker/request.ts"
-import { makesCommit, type Workflow } from "../../domain/workflow/definition.ts"
+import type { Workflow } from "../../domain/workflow/definition.ts"
 import { without } from "../../domain/workflow/graph.ts"
 import { BARE_WORKSPACE, jobWorkflow } from "../../domain/workflow/jobs.ts"
 import { withPublisher } from "../../domain/workflow/publishing.ts"
@@ -19,9 +18,9 @@ import { Handlers } from "../../services/run/Handlers.ts"
 import { Environment } from "../../services/system/Environment.ts"
 import { Settings } from "../../services/system/Settings.ts"
 import { Git } from "../../services/workspace/Git.ts"
-import { type Checkout, findCheckout, pinBase } from "../workspace/repository.ts"
-import { freshBase, mainRemote, newBranch, pullBranch } from "./destination.ts"
+import { findCheckout } from "../workspace/repository.ts"
 import { describeJob } from "./jobRequest.ts"
+import { locateWork } from "./locateWork.ts"
 import { type Asked, findSubject, type Found } from "./subjects.ts"
 
 const GATE = "quality-gate"
@@ -44,44 +43,6 @@ const workflowFor = Effect.fnUntraced(function* (request: StartRequest, hasJira:
   if (made) return yield* Effect.fromResult(resolveWorkflow(made, yield* Handlers))
   const dag = yield* Effect.fromResult(Result.mapError(chooseDag(request, hasJira), (message) => ({ message })))
   return yield* (yield* Catalog).workflow(dag, project)
-})
-
-/** A pull request is worked on from its last commit and reviewed from where it left its base. A ticket starts from the remote. */
-const locateWork = Effect.fnUntraced(function* (
-  request: StartRequest,
-  workflow: Workflow,
-  checkout: Checkout,
-  { publish }: RunSettings,
-  found: Found | undefined,
-  readsSubject: boolean
-) {
-  const git = yield* Git
-  const commits = makesCommit(workflow)
-  const publishes = commits && publish !== "none"
-  const { pull, subject } = found ?? {}
-  if (subject?.kind === "pull" && pull && found?.remote) {
-    const repo = yield* pinBase(git, checkout, commits ? subject.head : subject.fork_point)
-    return { repo, destination: publishes ? yield* pullBranch(repo, pull, found.remote) : undefined }
-  }
-  const isTicket = (commits || !readsSubject) && (subject?.kind === "ticket" || subject?.kind === "issue")
-  const isShared = (isTicket && readsSubject) || (publishes && publish !== undefined)
-  const remote = isShared || isTicket ? (found?.remote ?? (yield* mainRemote(checkout))) : undefined
-  const fresh = isTicket && remote ? yield* freshBase(checkout, remote, request.base) : undefined
-  const checkedOut =
-    commits && !isTicket && request.base === undefined
-      ? git(checkout.path, ["branch", "--show-current"])
-      : Effect.succeed("")
-  const [repo, current] = yield* Effect.all([pinBase(git, checkout, fresh ?? request.base), checkedOut], {
-    concurrency: 2
-  })
-  const from = request.base ?? (current || undefined)
-  if (!isShared || publish === "none") return { repo, base_ref: from }
-  const github = subject?.kind === "issue" ? subject.repo : undefined
-  return {
-    repo,
-    base_ref: from,
-    destination: yield* newBranch(repo, { publish: publish ?? "auto", from, remote, github })
-  }
 })
 
 /** With no prompt, a workflow that reads no ticket has the text of the one that is named as its task. */

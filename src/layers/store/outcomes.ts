@@ -2,7 +2,7 @@
 import { Effect } from "effect"
 import type { SqlError } from "effect/sql/SqlError"
 import type { Fragment } from "effect/sql/Statement"
-import { addUsage, noUsage } from "../../domain/agent/usage.ts"
+import { totalUsage } from "../../domain/agent/usage.ts"
 import type { StoreFailed } from "../../domain/errors.ts"
 import type { Decision } from "../../domain/run/decide.ts"
 import { isOver } from "../../domain/run/run.ts"
@@ -54,7 +54,7 @@ export const projectOutcomes = Effect.fnUntraced(function* (
     const { backend, findings, firstRoundPass, task } = outcome
     const repo = run.plan.repo?.path ?? null
     const started = Date.parse(run.created_at)
-    const { usd } = run.steps.reduce((sum, step) => addUsage(sum, step.usage), noUsage)
+    const { usd } = totalUsage(run.steps)
     yield* sql`INSERT INTO outcomes VALUES (
       ${weekOf(started)}, ${run.plan.workflow.id}, ${backend}, ${number}, ${repo}, ${started},
       ${Number(run.status === "completed")}, ${firstRoundPass === null ? null : Number(firstRoundPass)}, ${run.round},

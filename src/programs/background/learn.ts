@@ -21,11 +21,11 @@ type Result<A = void, R = Services> = Effect.fn.Return<A, RickError | GitFailed,
 
 const NAME = "lessons"
 
-/** The run is about a stranger's pull request, or continues one that was. */
-export const isStrangers = Effect.fnUntraced(function* ({ plan }: Run): Result<boolean, EventStore> {
+/** The run is about an outsider's pull request, or continues one that was. */
+export const isOutsiders = Effect.fnUntraced(function* ({ plan }: Run): Result<boolean, EventStore> {
   if (plan.subject?.kind === "pull" && plan.subject.outsider) return true
   const earlier = plan.follows === undefined ? undefined : replay(yield* (yield* EventStore).stream(plan.follows))
-  return earlier !== undefined && (yield* isStrangers(earlier))
+  return earlier !== undefined && (yield* isOutsiders(earlier))
 })
 
 export const changedSince = Effect.fnUntraced(function* (
@@ -45,7 +45,7 @@ const learnFrom = Effect.fnUntraced(function* ({ correlation_id: id, version }: 
   const run = yield* (yield* Placement).bring(ended)
   const { repo } = run.plan
   if (!repo || (only !== undefined && only !== repo.git_dir)) return
-  if (yield* isStrangers(run)) return
+  if (yield* isOutsiders(run)) return
 
   const outputOf = Effect.fnUntraced(function* (isIt: (step: StepState) => boolean) {
     const step = run.steps.find((each) => isIt(each) && each.status === "passed")

@@ -1,7 +1,8 @@
 /** The figures behind `rick stats` and the charts. */
 import { Clock, Effect } from "effect"
 import { Refused } from "../../domain/errors.ts"
-import { parseSince, statsOf } from "../../domain/stats/stats.ts"
+import { statsOf } from "../../domain/stats/stats.ts"
+import { parseSince } from "../../domain/time.ts"
 import { EventStore } from "../../services/run/EventStore.ts"
 import type { Operations } from "../../services/system/Api.ts"
 import { Git, rootOf } from "../../services/workspace/Git.ts"

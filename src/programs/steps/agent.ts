@@ -20,7 +20,7 @@ import {
 } from "../../services/run/Handlers.ts"
 import { Environment } from "../../services/system/Environment.ts"
 import type { Git } from "../../services/workspace/Git.ts"
-import { isStrangers } from "../background/learn.ts"
+import { isOutsiders } from "../background/learn.ts"
 import { briefingFor } from "./briefing.ts"
 import { type Conversation, digestOf } from "./conversation.ts"
 
@@ -145,7 +145,7 @@ export const askAgent = Effect.fnUntraced(function* (
     step: step.id,
     round: step.round,
     project: repo?.path,
-    withoutMemory: yield* isStrangers(run),
+    withoutMemory: yield* isOutsiders(run),
     settings
   } as const
   const text = yield* backends.ask(request, onProgress).pipe(

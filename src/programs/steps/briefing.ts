@@ -10,7 +10,7 @@ import { MemoryApi, withMemory } from "../../services/memory/MemoryApi.ts"
 import { EventStore } from "../../services/run/EventStore.ts"
 import type { StepContext } from "../../services/run/Handlers.ts"
 import type { Git } from "../../services/workspace/Git.ts"
-import { changedSince, isStrangers, learnPending } from "../background/learn.ts"
+import { changedSince, isOutsiders, learnPending } from "../background/learn.ts"
 import { hasMemory, locateProject } from "../hook/project.ts"
 
 const PATIENCE_SECONDS = 5
@@ -19,7 +19,7 @@ const NOTHING: StepBriefing = { text: "", lessons: [] }
 const consult = Effect.fnUntraced(function* ({ run, step }: StepContext, project: string) {
   const { prompt, repo } = run.plan
   // A stranger may read the answer, and so does not get to ask what the project remembers.
-  if (yield* isStrangers(run)) return NOTHING
+  if (yield* isOutsiders(run)) return NOTHING
   if (repo) yield* learnPending(repo.git_dir)
   if (!hasMemory(locateProject(project)?.root ?? project)) return NOTHING
   const files = (yield* changedSince(run, repo?.base_tree ?? null)).slice(0, 200)

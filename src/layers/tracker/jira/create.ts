@@ -1,5 +1,6 @@
 /** Creating a ticket, and finding it again when Jira's answer was lost. */
 import { Array, Effect, Schema } from "effect"
+import type { Created } from "../../../domain/api/jira.ts"
 import { maybe } from "../../../domain/schemas.ts"
 import { headline } from "../../../domain/text.ts"
 import type { Call, TrackerFailed } from "../../../domain/tracker/failure.ts"
@@ -7,11 +8,6 @@ import { markLabel, type NewTicket } from "../../../domain/tracker/jira.ts"
 import { oneLine, OnScreen, valuesFor } from "./fields.ts"
 import { invalid, listOf, projectKey, sameName, type Session, ticketKey, suggestName, toTicket } from "./session.ts"
 import { quoted, searchIssues, ticketUrl } from "./tickets.ts"
-
-interface Created {
-  readonly key: string
-  readonly url: string
-}
 
 const TicketType = Schema.Struct({ id: Schema.String, name: Schema.String, subtask: Schema.optional(Schema.Boolean) })
 const CreateField = Schema.Struct({ ...OnScreen.fields, fieldId: Schema.String })

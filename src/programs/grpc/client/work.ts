@@ -2,6 +2,7 @@
 import type { MessageInitShape } from "@bufbuild/protobuf"
 import { Schema } from "effect"
 import { Enrichment } from "../../../domain/external/registration.ts"
+import { MaybeText } from "../../../domain/schemas.ts"
 import type { DispatchRequest, HandlerResultSchema } from "../generated/rick/handler/v1/handler_pb.ts"
 import { LARGEST_PAYLOAD, toBytes, toText } from "../wire.ts"
 
@@ -65,18 +66,17 @@ export interface Hint {
 
 export type Reply = Omit<MessageInitShape<typeof HandlerResultSchema>, "$typeName">
 
-const Maybe = Schema.optional(Schema.NullOr(Schema.String))
 const decodePayload = Schema.decodeSync(Schema.fromJsonString(Schema.Record(Schema.String, Schema.Unknown)))
 const decodeContext = Schema.decodeUnknownSync(
   Schema.Struct({
     step: Schema.optional(Schema.String),
     workflow_id: Schema.optional(Schema.String),
     prompt: Schema.optional(Schema.String),
-    ticket: Maybe,
-    repo: Maybe,
-    base: Maybe,
-    workspace: Maybe,
-    tree: Maybe,
+    ticket: MaybeText,
+    repo: MaybeText,
+    base: MaybeText,
+    workspace: MaybeText,
+    tree: MaybeText,
     round: Schema.optional(Schema.Int),
     outputs: Schema.optional(Schema.Record(Schema.String, Schema.String)),
     guidance: Schema.optional(Schema.Array(Schema.String)),
