@@ -6,6 +6,7 @@ import { replay } from "../../src/domain/run/evolve.ts"
 import { parseSince } from "../../src/domain/time.ts"
 import { statsOperations } from "../../src/programs/operations/stats.ts"
 import { EventStore } from "../../src/services/run/EventStore.ts"
+import { Git } from "../../src/services/workspace/Git.ts"
 import { DEV, Story } from "./story.ts"
 
 /** The store's methods, as promises. */
@@ -37,7 +38,7 @@ export const finished = (id, options) => {
 export const append = (...stories) => EventStore.use((store) => Effect.forEach(stories, (story) => store.append(story)))
 export const stats = (asked = {}) =>
   Effect.flatMap(
-    statsOperations(() => Effect.succeed(undefined)),
+    Effect.provideService(statsOperations, Git, () => Effect.fail("Not a repository")),
     (operations) => operations.stats(asked)
   )
 

@@ -19,7 +19,9 @@ export const makeDeliveries = ({ dialect, sql }: Database, explain: (error: SqlE
     advance: (name, position, letter) =>
       Effect.andThen(
         letter
-          ? sql`INSERT INTO dead_letters ${sql.insert({ ...letter, error: dialect.plain(letter.error) })}`
+          ? Effect.asVoid(
+              sql`INSERT INTO dead_letters ${sql.insert({ ...letter, error: dialect.plain(letter.error) })}`
+            )
           : Effect.void,
         sql`UPDATE subscribers SET position = ${position} WHERE name = ${name} AND position < ${position}`
       ).pipe(sql.withTransaction, Effect.asVoid, explained),
