@@ -12,6 +12,7 @@ import * as Models from "../layers/models/Models.ts"
 import * as FiberDispatcher from "../layers/run/FiberDispatcher.ts"
 import * as SqliteEventStore from "../layers/store/SqliteEventStore.ts"
 import * as NodeEnvironment from "../layers/system/NodeEnvironment.ts"
+import { noExternal } from "../programs/steps/noExternal.ts"
 import type { Backends } from "../services/agent/Backends.ts"
 import type { Briefer } from "../services/memory/Briefer.ts"
 import { EmbeddingProvider } from "../services/memory/EmbeddingProvider.ts"
@@ -173,6 +174,7 @@ export function layer({
     engine<unknown, unknown>({
       ...options,
       ...given,
+      handlers: [noExternal, ...(options.handlers ?? [])],
       db: db || IN_MEMORY,
       hosting: onOneMachine<unknown, unknown>(eventStore, dispatcher)
     })

@@ -62,6 +62,11 @@ describe("Rick.layer", () => {
     await expect(inRick(options, Effect.provide(Effect.void, layerOf(options)))).rejects.toThrow("Another Rick process")
   })
 
+  it("refuses an external step, whose handler would have nowhere to connect", () =>
+    expect(
+      inRick({ workflows: [{ id: "far", steps: { scan: { external: true } } }] }, runOf({ dag: "far" }))
+    ).rejects.toThrow(/"scan" is external.*rick serve/))
+
   it("interrupts a step when it closes, and the next layer runs it again", async () => {
     const db = join(scratch(), "runs.db")
     const [began, released] = [Latch.makeUnsafe(), Latch.makeUnsafe()]

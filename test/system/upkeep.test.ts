@@ -33,10 +33,13 @@ reviewer1*) echo '${JSON.stringify(FAIL)}';;
   }
   expect(words()).toHaveLength(3)
 
+  const totals = async () => /completed \(.*\)/.exec((await user.rick(["status", id])).stdout)[0]
+  const before = await totals()
   const erased = await json("erase", id.slice(0, 8))
   expect(erased).toMatchObject({ workflow_id: id, lessons: 1 })
   expect(erased.stays[0]).toContain(commit.slice(0, 8))
   expect(words()).toEqual([])
+  expect(await totals()).toBe(before)
   const status = await json("status", id)
   expect(status).toMatchObject({ status: "completed", commit, round: 2, title: "[erased]" })
   expect(await user.rick(["publish", id])).toMatchObject({ code: 2, stderr: expect.stringContaining("was erased") })
@@ -71,6 +74,7 @@ it("collects what old runs left, loses no work, and leaves a live run alone", as
   for (const id of [edited, guarded]) await engine.control(id, { type: "cancel" })
   const work = (id) => join(root, "state/workspaces", id, "work")
   writeFileSync(join(work(edited), "by hand.txt"), "mine\n")
+  writeFiles(work(edited), { "lib/b.py": "", "lib/__pycache__/b.pyc": "", ".pytest_cache/v": "", "target/debug/a": "" })
   writeFileSync(join(work(guarded), "notes.private"), "mine\n")
   const gc = (older_than, dry_run = false) => engine.call("gc", { older_than, dry_run })
   const size = () => filesOf(join(root, "state"), "rick.db").reduce((sum, file) => sum + statSync(file).size, 0)

@@ -9,6 +9,7 @@ import { headline } from "../text.ts"
 import { usesAgent } from "./admit.ts"
 import { memoryNotes } from "./briefings.ts"
 import { needsApproval, unblocked } from "./ready.ts"
+import { putAsideNotes } from "./putAside.ts"
 import { isActive, isOver, type Run, type StepState, stepsThatAre } from "./run.ts"
 
 export const StatusName = Schema.Literals(["queued", "running", "paused", "completed", "failed", "cancelled"])
@@ -105,6 +106,7 @@ const notesOf = (run: Run): ReadonlyArray<string> => [
   ...[...Map.groupBy(stepsThatAre(run, "skipped"), ({ summary }) => summary)].map(
     ([why, steps]) => `${steps.map(({ id }) => id).join(", ")} ${steps.length === 1 ? "was" : "were"} skipped: ${why}`
   ),
+  ...putAsideNotes(run),
   ...memoryNotes(run),
   ...denials(run)
 ]

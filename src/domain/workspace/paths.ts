@@ -31,6 +31,12 @@ export const NEVER_COMMITTED: ReadonlyArray<string> = [
 export const isDependency = (path: string): boolean =>
   isManifest(path) || /(^|\/)(node_modules|\.venv|\.yarn|\.husky\/_|__pycache__|[^/]+\.egg-info)\/|^\.pnp\./.test(path)
 
+/** A directory that tools fill as they run, and would fill again. */
+export const isCache = (path: string): boolean =>
+  /(^|\/)(__pycache__|\.(pytest|mypy|ruff)_cache|\.nyc_output)\/|^target\/($|debug\/|release\/|tmp\/|CACHEDIR\.TAG$|\.rustc_info\.json$)/.test(
+    path
+  )
+
 /** The ignore pattern that matches this path and no other. */
 export const exactly = (path: string): string => `/${path.replace(/[\\*?[ ]/g, "\\$&")}`
 

@@ -3,6 +3,7 @@ import { Effect } from "effect"
 import { join } from "node:path"
 import { Refused, type StoreFailed } from "../../domain/errors.ts"
 import { canRetry, isOver, type Run } from "../../domain/run/run.ts"
+import { isCache } from "../../domain/workspace/paths.ts"
 import { Dispatcher } from "../../services/run/Dispatcher.ts"
 import { EventStore } from "../../services/run/EventStore.ts"
 import { Placement } from "../../services/run/Placement.ts"
@@ -53,7 +54,10 @@ const privateFiles = Effect.fnUntraced(function* (
   const editedCopies = yield* Effect.filter(site.settings.copy, (name) =>
     Effect.isFailure(git(workspace, ["diff", "--no-index", "--quiet", "--", join(site.repo.path, name), name]))
   )
-  return [...editedCopies, ...(run.commit !== undefined && run.commands.length === 1 ? [] : ignored)]
+  return [
+    ...editedCopies,
+    ...(run.commit !== undefined && run.commands.length === 1 ? [] : ignored.filter((path) => !isCache(path)))
+  ]
 })
 
 const some = (names: ReadonlyArray<string>): string => names.slice(0, 5).join(", ")

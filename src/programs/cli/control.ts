@@ -1,24 +1,36 @@
 /** Commands that steer a run. Each returns once the change is stored. */
 import { Effect } from "effect"
 import { Argument, Command } from "effect/cli"
-import type { RickError } from "../../domain/errors.ts"
+import { Refused, type RickError } from "../../domain/errors.ts"
 import type { Control } from "../../domain/run/commands.ts"
 import { isActive } from "../../domain/run/run.ts"
+import type { RunStatus } from "../../domain/run/status.ts"
 import { shortId } from "../../domain/text.ts"
 import { Api } from "../../services/system/Api.ts"
 import { conclude, follow } from "./follow.ts"
 import { harmless } from "./format.ts"
 import { option, report, type Root, runId, toggle } from "./root.ts"
 
+const standing = (run: RunStatus, isFollowUp: boolean): string => {
+  const id = shortId(run.workflow_id)
+  const state = `Run ${id} ${run.status === "failed" || run.status === "completed" ? "has" : "is"} ${run.status}.`
+  if (isFollowUp) return `${state} It follows up that commit: \`rick wait ${id}\`.`
+  if (isActive(run)) return `${state} Follow it with \`rick wait ${id}\`.`
+  return `${state} ${harmless(run.waiting_on ?? "").replace(/^Paused on request\. /, "")}`.trimEnd()
+}
+
+/** Guidance goes only into prompts that are still to come. */
+const unread = ({ status, steps, workflow_id }: RunStatus): string => {
+  const agents = steps.filter(({ usage }) => usage !== null)
+  if (status !== "paused" || steps.some((step) => step.status === "rejected")) return ""
+  if (agents.some((step) => step.status !== "passed" && step.status !== "skipped")) return ""
+  return `\nNo agent is left to read the guidance. Let the run complete, then follow it up with \`rick guide ${shortId(workflow_id)} TEXT\`.`
+}
+
 const send = Effect.fnUntraced(function* (id: string, control: Control): Effect.fn.Return<void, RickError, Api | Root> {
   const run = yield* (yield* Api).control({ id, control })
-  const isNew = !run.workflow_id.startsWith(id.trim().toLowerCase())
-  const detail = isNew
-    ? ` It follows up that commit: \`rick wait ${shortId(run.workflow_id)}\`.`
-    : run.status === "paused"
-      ? ` ${harmless(run.waiting_on ?? "")}`
-      : ""
-  yield* report(run, () => `Run ${shortId(run.workflow_id)} is ${run.status}.${detail}`)
+  const isFollowUp = !run.workflow_id.startsWith(id.trim().toLowerCase())
+  yield* report(run, () => standing(run, isFollowUp) + (control.type === "guide" ? unread(run) : ""))
 })
 
 const reason = option("reason", "TEXT", "Why, for the record")
@@ -53,7 +65,11 @@ export const approve = Command.make(
     override: option("override", "REASON", "Waive the reviewers' open findings. The reason goes in the commit")
   },
   ({ guidance, id, override }) =>
-    send(id, override === undefined ? { type: "approve", guidance } : { type: "override", reason: override })
+    override !== undefined && guidance !== undefined
+      ? new Refused({
+          message: "--override takes no --guidance. Add that first, with `rick guide ID TEXT --keep-paused`."
+        })
+      : send(id, override === undefined ? { type: "approve", guidance } : { type: "override", reason: override })
 ).pipe(Command.withDescription("Let a step that waits for approval run, or overrule a reviewer"))
 
 export const reject = Command.make(

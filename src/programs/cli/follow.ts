@@ -3,24 +3,17 @@ import { Clock, Console, Effect, Schedule, Stream } from "effect"
 import { addUsage, noUsage, type Usage } from "../../domain/agent/usage.ts"
 import type { RunUpdate } from "../../domain/api/runs.ts"
 import { type RickError, ServerUnavailable } from "../../domain/errors.ts"
-import { errorLine } from "../../domain/review/excerpt.ts"
-import { describeFinding, type Finding, type Judgement } from "../../domain/review/verdict.ts"
+import { describeFinding, type Judgement } from "../../domain/review/verdict.ts"
 import type { RunEvent } from "../../domain/run/events.ts"
 import { historyEntry } from "../../domain/run/history.ts"
 import { isActive } from "../../domain/run/run.ts"
 import type { RunStatus } from "../../domain/run/status.ts"
-import { headline, shortId } from "../../domain/text.ts"
+import { shortId } from "../../domain/text.ts"
 import { Api } from "../../services/system/Api.ts"
-import { canRedraw, outcome, paint, stepLine } from "./format.ts"
+import { canRedraw, gist, outcome, paint, stepLine } from "./format.ts"
 import { Exit, report, type Root } from "./root.ts"
 
 const { stderr } = process
-
-/** A failed check's first line only introduces its output, so the telling line of that follows. */
-const findingLine = (finding: Finding): string => {
-  const [first = "", ...rest] = describeFinding(finding).split("\n")
-  return headline(first.endsWith(":") && rest.length > 0 ? `${first} ${errorLine(rest.join("\n"))}` : first, 200)
-}
 
 /** Turns events into the lines that stay on the screen. Events seen before, as after a reconnect, give none. */
 const narrator = (): ((event: RunEvent, run: RunStatus) => ReadonlyArray<string>) => {
@@ -74,7 +67,7 @@ const narrator = (): ((event: RunEvent, run: RunStatus) => ReadonlyArray<string>
     )
     spent.delete(persona)
     verdicts.delete(persona)
-    return [line, ...(verdict?.findings ?? []).map((finding) => `    ${findingLine(finding)}`)]
+    return [line, ...(verdict?.findings ?? []).map((finding) => `    ${gist(describeFinding(finding), 200)}`)]
   }
 }
 

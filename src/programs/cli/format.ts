@@ -1,6 +1,9 @@
 /** Runs, in words and columns. */
 import { stripVTControlCharacters, styleText } from "node:util"
 import { tokensOf, type Usage } from "../../domain/agent/usage.ts"
+import { errorLine } from "../../domain/review/excerpt.ts"
+import { elapsed } from "../../domain/run/elapsed.ts"
+import { ERASED } from "../../domain/run/erase.ts"
 import { canRetry } from "../../domain/run/run.ts"
 import type { RunStatus, StepView } from "../../domain/run/status.ts"
 import { duration, headline, plural, shortId } from "../../domain/text.ts"
@@ -45,6 +48,13 @@ const MARKS: Record<StepView["status"], readonly [string, Colour]> = {
   skipped: ["–", "dim"]
 }
 
+/** One line. A first line that only introduces a command's output is followed by the telling line of that. */
+export const gist = (text: string, budget?: number): string => {
+  const [first = "", ...rest] = text.trim().split("\n")
+  const isIntroduction = /exited with \d+:$/.test(first) && rest.length > 0
+  return headline(isIntroduction ? `${first} ${errorLine(rest.join("\n"))}` : first, budget)
+}
+
 export type StepLine = Pick<StepView, "id" | "status" | "started_at" | "ended_at" | "summary" | "usage">
 
 export const stepLine = (step: StepLine, run: RunStatus, now: number, stream?: NodeJS.WriteStream): string => {
@@ -55,14 +65,13 @@ export const stepLine = (step: StepLine, run: RunStatus, now: number, stream?: N
     ? duration((step.ended_at === null ? now : Date.parse(step.ended_at)) - Date.parse(step.started_at ?? ""))
     : ""
   const figures = paint("dim", `${took.padStart(6)}  ${tokens(step.usage).padStart(13)}`, stream)
-  return `${paint(colour, mark, stream)} ${step.id.padEnd(width)}  ${figures}  ${headline(step.summary ?? "")}`.trimEnd()
+  return `${paint(colour, mark, stream)} ${step.id.padEnd(width)}  ${figures}  ${gist(step.summary ?? "")}`.trimEnd()
 }
 
 export const totals = (run: RunStatus, now: number): string => {
-  const end = run.waiting_on === null ? Date.parse(run.updated_at) : now
   const cost = run.usage.usd === null ? "cost unknown" : run.usage.usd > 0 ? `$${run.usage.usd.toFixed(2)}` : ""
   const rounds = plural(run.round, "round")
-  return [duration(end - Date.parse(run.created_at)), rounds, tokens(run.usage), cost].filter(Boolean).join(", ")
+  return [duration(elapsed(run, now)), rounds, tokens(run.usage), cost].filter(Boolean).join(", ")
 }
 
 export const indent = (text: string, by = "  "): string => text.replace(/^(?=.)/gm, by)
@@ -71,11 +80,13 @@ const nextSteps = ({
   branch,
   pr_url,
   status,
+  title,
   tree,
   workflow_id
 }: RunStatus): ReadonlyArray<readonly [string, string]> => {
   const id = shortId(workflow_id)
   const diff = tree === null ? [] : [[`rick diff ${id}`, "read the change"] as const]
+  if (title === ERASED && status !== "completed") return diff
   const logs = [`rick logs ${id}`, "see what each step did"] as const
   if (status === "completed")
     return branch === null || pr_url !== null ? [...diff, logs] : [...diff, [`git merge ${branch}`, "take it"]]

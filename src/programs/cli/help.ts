@@ -102,12 +102,16 @@ const commandAt = (
 
 const sorted = (word: string): string => word.toLowerCase().split("").toSorted().join("")
 
+/** What other tools call their list of work. */
+const LISTING = /^(ls|list|ps|runs)$/
+
 const unknown = (root: Command.Command.Any, path: ReadonlyArray<string>, typed: string): string => {
   const siblings = subcommandsOf(commandAt(root, path.slice(1)) ?? root)
   const names = siblings.map(({ name }) => name)
   const nested = siblings.filter((each) => commandAt(each, [typed])).map(({ name }) => `${name} ${typed}`)
   // Swapped letters are the commonest slip, and by edit distance "stauts" is nearer to "stats" than to "status".
-  const [meant] = [...names.filter((name) => sorted(name) === sorted(typed)), ...nested]
+  const alias = path.length === 1 && LISTING.test(typed) ? ["status"] : []
+  const [meant] = [...alias, ...names.filter((name) => sorted(name) === sorted(typed)), ...nested]
   const hint =
     meant !== undefined
       ? `Did you mean "${meant}"?`

@@ -92,7 +92,7 @@ export const ask = Effect.fnUntraced(function* (question: string): Result<Answer
   const unanswered = (why: string | undefined): Answer => ({
     answer: null,
     ...evidence,
-    note: `${why ? `${why} ` : ""}Answer from this evidence, most relevant first, and cite its ids.`
+    note: `${why ? `${why} ` : ""}No model has answered. The evidence is in order of relevance: answer from it, and cite its ids.`
   })
   if (chat === undefined || chunks.length === 0) return unanswered(found.note)
   return yield* complete(chat, askPrompt(question, chunks)).pipe(

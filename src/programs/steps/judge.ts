@@ -3,7 +3,7 @@ import { Effect } from "effect"
 import { ASK_AGAIN, type Change } from "../../domain/agent/prompt.ts"
 import { readVerdict } from "../../domain/review/readVerdict.ts"
 import { PERSONA_HANDLER } from "../../domain/workflow/resolve.ts"
-import { affectsChecks } from "../../domain/workspace/paths.ts"
+import { affectsChecks, isCache } from "../../domain/workspace/paths.ts"
 import {
   type Handler,
   NeedsPerson,
@@ -44,7 +44,7 @@ export const changeIn = Effect.fnUntraced(function* (
   return {
     stat,
     patch,
-    ignored,
+    ignored: ignored.filter((path) => !isCache(path)),
     isIncrement: since !== undefined,
     sensitive: names.split("\0").filter((name) => name !== "" && (affectsChecks(name) || commands.includes(name)))
   }

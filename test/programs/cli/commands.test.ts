@@ -120,6 +120,7 @@ it("runs a project's own workflow, with its persona, command and approval", asyn
   const paused = await rick(["run", "Docs", "--dag", "docs-dev", "--repo", repo, "--json"], { cwd: root })
   const { round, waiting_on, workflow_id } = paused.json()
   expect([paused.code, round, waiting_on]).toEqual([3, 2, expect.stringContaining("rick approve")])
+  expect((await rick(["guide", workflow_id, "Shorter"])).stdout).toContain("No agent is left to read")
   await rick(["reject", workflow_id, "--reason", "Not today"])
   expect(await rick(["wait", workflow_id])).toMatchObject({ code: 1, stdout: expect.stringContaining("Not today") })
   await rick(["retry", workflow_id])

@@ -55,6 +55,7 @@ it.each([
   ["stauts", 'Did you mean "status"?'],
   ["help stauts", 'Did you mean "status"?'],
   ["search prices", 'Did you mean "memory search"?'],
+  ["ls", '`rick` has no command "ls". Did you mean "status"?\nSee `rick --help`.'],
   ["memory serch prices", '`rick memory` has no command "serch". Did you mean "search"?\nSee `rick memory --help`.'],
   ['"Fix the date parser"', "use `rick run"],
   ["memory search", "query"],

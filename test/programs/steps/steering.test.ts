@@ -95,10 +95,12 @@ it("retries from a named step with the files as it found them, on another backen
   })
   const paused = await rick.run()
   await rick.control(paused.workflow_id, { type: "cancel" })
+  writeFiles(paused.workspace, { "by-hand": "mine" })
   await expect(steer(rick, paused, { type: "retry", from: "developr" })).rejects.toThrow(/no step.*developer/)
   const run = await steer(rick, paused, { type: "retry", from: "developer", backend: "other" })
   expect([rick.changed(run), show(rick, run, "other")]).toEqual([["other"], "false"])
-  expect(git(rick.repo, "log", "--all", "--format=%H", "--", "scripted"), "a checkpoint keeps it").not.toBe("")
+  const [ref] = /refs\/rick\/[^`]+/.exec(run.notes.join()) ?? []
+  expect(git(rick.repo, "ls-tree", "--name-only", ref)).toMatch(/by-hand[^]*scripted/)
 })
 
 describe("guidance on a completed run", () => {

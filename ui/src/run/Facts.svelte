@@ -1,6 +1,6 @@
 <script lang="ts">
   import { addUsage, noUsage, tokensOf } from "../../../src/domain/agent/usage.ts"
-  import { isOver } from "../../../src/domain/run/run.ts"
+  import { elapsed } from "../../../src/domain/run/elapsed.ts"
   import type { RunStatus } from "../../../src/domain/run/status.ts"
   import { duration, shortId } from "../../../src/domain/text.ts"
   import { baseName, compact, dollars, now } from "../components/format.ts"
@@ -11,7 +11,7 @@
 
   // The steps' figures include what a running agent has used so far.
   const usage = $derived(status.steps.reduce((sum, step) => addUsage(sum, step.usage ?? noUsage), noUsage))
-  const took = $derived((isOver(status) ? Date.parse(status.updated_at) : now()) - Date.parse(status.created_at))
+  const took = $derived(elapsed(status, now()))
 </script>
 
 <div class="row wrap muted">
