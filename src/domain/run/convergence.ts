@@ -17,9 +17,17 @@ const signature = (failures: ReadonlyArray<Judgement>): string =>
 const sharedBy = (failures: ReadonlyArray<Judgement>): ReadonlyArray<string> =>
   failures.flatMap(({ findings, persona }) => (findings.some(({ shared }) => shared) ? [persona] : []))
 
-const ways = (run: Run): string => {
+/** A waiver is offered only where an agent objects to the files as they are, since a check cannot be waived. */
+const ways = (run: Run, failures: ReadonlyArray<Judgement> = []): string => {
   const id = shortId(run.id)
-  return `Steer it with \`rick guide ${id} TEXT\`, edit the workspace and \`rick resume ${id}\`, or waive a reviewer with \`rick approve ${id} --override REASON\`.`
+  const mayWaive = [...run.feedback, ...failures].some(({ persona, tree }) => {
+    const step = stepOf(run, persona)
+    return tree === run.tree && step?.role === "judge" && step.persona !== undefined
+  })
+  const [guide, edit] = [`Steer it with \`rick guide ${id} TEXT\``, `edit the workspace and \`rick resume ${id}\``]
+  return mayWaive
+    ? `${guide}, ${edit}, or waive a reviewer with \`rick approve ${id} --override REASON\`.`
+    : `${guide}, or ${edit}.`
 }
 
 /** Why these failures should not become another round of feedback. */
@@ -40,7 +48,7 @@ export const whyStuck = (run: Run, failures: ReadonlyArray<Judgement>): string |
   if (isIdle && disputed.length > 0)
     return `The developer disputes ${disputed.join(", ")} and changed nothing. ${ways(run)}`
   return signature(failures) === signature(lastRound)
-    ? `The same failure came from ${names} twice running. ${ways(run)}`
+    ? `The same failure came from ${names} twice running. ${ways(run, failures)}`
     : undefined
 }
 

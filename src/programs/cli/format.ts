@@ -48,11 +48,14 @@ const MARKS: Record<StepView["status"], readonly [string, Colour]> = {
   skipped: ["–", "dim"]
 }
 
+/** The long way to a run's checkout, which would fill a line before the error begins. */
+const CHECKOUT = /(?<![^\s'"(])\/[^\s'"(]*\/workspaces\/[\da-f-]{36}\/(checks|work)\//g
+
 /** One line. A first line that only introduces a command's output is followed by the telling line of that. */
 export const gist = (text: string, budget?: number): string => {
   const [first = "", ...rest] = text.trim().split("\n")
   const isIntroduction = /exited with \d+:$/.test(first) && rest.length > 0
-  return headline(isIntroduction ? `${first} ${errorLine(rest.join("\n"))}` : first, budget)
+  return headline(isIntroduction ? `${first} ${errorLine(rest.join("\n").replace(CHECKOUT, ""))}` : first, budget)
 }
 
 export type StepLine = Pick<StepView, "id" | "status" | "started_at" | "ended_at" | "summary" | "usage">

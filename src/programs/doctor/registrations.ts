@@ -62,6 +62,12 @@ export const checkRegistrations = Effect.fnUntraced(function* (project: Project 
   }
   if (found.length > 0) return found
   return isSetUp(project.root)
-    ? [warning(NAME, "No agent records into this project's memory.", "Run `rick init`.")]
+    ? [
+        warning(
+          NAME,
+          "No agent records into this project's memory.",
+          "Run `rick init`, with `--agent NAME` if it finds none."
+        )
+      ]
     : [unused(NAME, "`rick init` has not been run here")]
 })

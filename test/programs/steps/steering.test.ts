@@ -80,6 +80,13 @@ it("names the base, not the developer, when a failure that it shares is left alo
   expect(await rick.run()).toMatchObject({ round: 2, waiting_on: expect.stringMatching(/base commit.*`checks`/) })
 })
 
+it("offers no waiver when only a check objects", async () => {
+  const rick = await setUp({ config: { checks: { test: "grep -q start a.txt" } } })
+  const { waiting_on } = await rick.run()
+  expect(waiting_on).toMatch(/twice running.*rick guide/)
+  expect(waiting_on).not.toContain("--override")
+})
+
 it("does not blame the base when another test fails there", async () => {
   const rick = await setUp({
     config: { checks: { test: 'echo AssertionError; echo "not ok - $(cat a.txt)"; exit 1' }, max_iterations: 0 }
