@@ -54,7 +54,7 @@ const CHECKOUT = /(?<![^\s'"(])\/[^\s'"(]*\/workspaces\/[\da-f-]{36}\/(checks|wo
 /** One line. A first line that only introduces a command's output is followed by the telling line of that. */
 export const gist = (text: string, budget?: number): string => {
   const [first = "", ...rest] = text.trim().split("\n")
-  const isIntroduction = /exited with \d+:$/.test(first) && rest.length > 0
+  const isIntroduction = /(exited with \d+|refused the commit):$/.test(first) && rest.length > 0
   return headline(isIntroduction ? `${first} ${errorLine(rest.join("\n").replace(CHECKOUT, ""))}` : first, budget)
 }
 

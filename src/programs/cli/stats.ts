@@ -17,7 +17,8 @@ const passes = ({ first_round_pass_rate: rate, first_round_passes, judged }: Fig
   rate === null ? "-" : `${Math.round(rate * 100)}% (${first_round_passes}/${judged})`
 
 const cost = ({ unknown_cost_runs: unknown, usd_per_run: usd }: Figures): string => {
-  if (usd === null) return "unknown"
+  // A mean of zero beside unknown costs comes from runs that ended before any agent began.
+  if (usd === null || (usd === 0 && unknown > 0)) return "unknown"
   const amount = usd > 0 && usd < 0.005 ? "<$0.01" : `$${usd.toFixed(2)}`
   return unknown === 0 ? amount : `${amount} (${unknown} unknown)`
 }

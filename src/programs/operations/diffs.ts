@@ -1,5 +1,6 @@
 /** What a run has changed. */
 import { Effect } from "effect"
+import { existsSync } from "node:fs"
 import { diffArguments, type Revisions } from "../../domain/api/runs.ts"
 import { asRefused, Refused, type RickError } from "../../domain/errors.ts"
 import { checkpointRef } from "../../domain/workspace/commit.ts"
@@ -30,6 +31,10 @@ export const diffOperations: Effect.Effect<
       tree
     } = yield* placement.bring(yield* workflows.get(yield* resolveRun(store, prefix)))
     if (repo === undefined || tree === undefined) return null
+    if (!existsSync(repo.git_dir))
+      return yield* new Refused({
+        message: `The run's repository is no longer at ${repo.path}. Move it back, or use git where it is now.`
+      })
     // A step that was cut short has left a checkpoint that is newer than the run's tree.
     const cutShort = steps.find(
       (step) => step.role === "edit" && step.attempt > 0 && step.verdict === undefined && step.status !== "passed"

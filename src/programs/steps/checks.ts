@@ -136,7 +136,7 @@ export const qualityGate: Handler<Sandbox | Workspaces> = {
       ? probe(plan)
       : new Refused({
           message:
-            `Cannot start: no tests or other checks were found in ${plan.repo?.path}. ` +
+            `Cannot start: no tests or other checks were found in the committed files of ${plan.repo?.path}. ` +
             "Add `checks: { test: YOUR COMMAND }` to .rick/config.yaml, or use --dag develop-only, which runs none."
         }),
   run: (context) => runChecks(context, context.run.plan.settings.checks ?? {})

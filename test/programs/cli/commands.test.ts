@@ -1,5 +1,5 @@
 // The built binary, as a new user meets it.
-import { existsSync, mkdirSync } from "node:fs"
+import { existsSync, mkdirSync, renameSync } from "node:fs"
 import { dirname, join } from "node:path"
 import { expect, it } from "vitest"
 import { DEVELOP, setUp, until } from "../../support/cliUser.ts"
@@ -126,6 +126,9 @@ it("runs a project's own workflow, with its persona, command and approval", asyn
   await rick(["retry", workflow_id])
   await rick(["approve", workflow_id])
   expect((await rick(["wait", workflow_id])).code).toBe(0)
+
+  renameSync(repo, `${repo} moved`)
+  expect((await rick(["diff", workflow_id], { cwd: root })).stderr).toMatch(/no longer at .*Move it back/)
 })
 
 it("finds a repository by name, and applies one caller's variables to that caller alone", async () => {
