@@ -35,5 +35,5 @@ it("reports a crash without its secrets", async () => {
 
 it("says how to get an agent when there is none", async () => {
   const { ask } = await modelsOf({ name: "agent" }, { RICK_CLAUDE_BIN: join(scratch(), "absent") })
-  expect(await failureOf(ask("Summarise"))).toContain("Install it")
+  expect(await failureOf(ask("Summarise"))).toContain("Install Claude Code")
 })

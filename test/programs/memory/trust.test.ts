@@ -51,7 +51,7 @@ it("reads a piped or background command by what it can know", () => {
     shell("npm test", "", { run_in_background: true })
   ]
   expect(calls.map((call) => call.failed)).toEqual([true, false, undefined, undefined])
-  expect(cleanTurn(shell("printenv DB_PASSWORD", "plainwords")).text).toBe("[REDACTED]")
+  expect(cleanTurn({ ...shell("printenv DB_PASSWORD", "plainwords"), session: "s" }).text).toBe("[REDACTED]")
   const setting = { agent: "claude", conversation: "c", at: 1, fileOf: (path) => path.slice("/p/".length) || "." }
   expect(
     ["cd /p && make", 'cd "/p/a b" && make'].map((command) => toTurn(shell(command, ""), setting).command)
