@@ -43,7 +43,7 @@ export const stats = (asked = {}) =>
   )
 
 /** A run whose judges work for a minute in each round. With a `finding`, it takes two. */
-const completed = (id, { backend = "claude", finding, usd = 1, dag = "dev", plan, started } = {}) => {
+export const completed = (id, { backend = "claude", finding, usd = 1, dag = "dev", plan, started } = {}) => {
   const story = new Story(DEV, { id }).developed()
   const usage = { input: 1, cached: 0, output: 1, usd }
   story.send({ type: "note", of: story.attempt("qa"), note: { type: "usage", backend, usage, denied: [] } })
@@ -251,7 +251,7 @@ export const storeContract = (newStore) => {
     await store.append(new Story(DEV, { id: "live" }), texts)
     const { census, compact, dropTranscripts, transcripts } = store.upkeep
     expect(await Effect.runPromise(transcripts)).toContainEqual({ run: "ended", bytes: 8 })
-    await Effect.runPromise(Effect.andThen(dropTranscripts(["ended", "live"]), compact))
+    await Effect.runPromise(Effect.andThen(dropTranscripts(["ended", "live"]), compact(false)))
     expect(await Effect.runPromise(transcripts)).toEqual([{ run: "live", bytes: 8 }])
     expect((await store.texts("ended", {}, { limit: 9 })).items.map(({ kind }) => kind)).toEqual(["briefing", "output"])
     const { deadLetters, runs } = await Effect.runPromise(census)
@@ -279,7 +279,7 @@ export const storeContract = (newStore) => {
     await Effect.runPromise(store.deliveries.advance("s", 0, letter))
     expect(await everything()).toMatch(/quokka/i)
 
-    await Effect.runPromise(Effect.andThen(store.upkeep.erase("gone", ["0a1b2c"]), store.upkeep.compact))
+    await Effect.runPromise(Effect.andThen(store.upkeep.erase("gone", ["0a1b2c"]), store.upkeep.compact(false)))
     expect(await everything()).not.toMatch(/quokka/i)
     expect(await store.similar("/repo", queryTerms("quokka"), 8)).toEqual([])
     const { commit, round, status, updated_at, usage } = before
@@ -287,6 +287,14 @@ export const storeContract = (newStore) => {
     expect(await store.history("verdicts", "gone")).toHaveLength(4)
     expect(await store.stream("other")).toEqual(other.events)
     expect((await store.texts("other", {}, { limit: 9 })).items[0].text).toBe("Task\n- Other [ffffff]")
+  })
+
+  it("finds the runs that follow one up, and not those that only mention it", async () => {
+    const store = await open(newStore())
+    await store.append(completed("first"))
+    await store.append(completed("next", { plan: { follows: "first" } }))
+    await store.append(completed("other", { plan: { prompt: '"follows":"first"' } }))
+    expect(await Effect.runPromise(store.upkeep.followUps("first"))).toEqual(["next"])
   })
 
   it("finds a repository's similar runs by the whole task, titles first", async () => {

@@ -5,6 +5,15 @@ import { RickError } from "../errors.ts"
 
 const Freed = Schema.Struct({ runs: Schema.Int, bytes: Schema.Finite })
 
+export const Collection = Schema.Struct({
+  /** An age such as `30d`, or a date. */
+  older_than: Schema.String,
+  dry_run: Schema.Boolean,
+  /** Rewrites the database however large it is. */
+  rewrite: Schema.optional(Schema.Boolean)
+})
+export type Collection = typeof Collection.Type
+
 export const Collected = Schema.Struct({
   dry_run: Schema.Boolean,
   /** Runs that last changed before this time count as old. */
@@ -32,11 +41,6 @@ export const Erased = Schema.Struct({
 export type Erased = typeof Erased.Type
 
 export const UpkeepApi = RpcGroup.make(
-  /** `older_than` is an age such as `30d`, or a date. */
-  Rpc.make("gc", {
-    payload: { older_than: Schema.String, dry_run: Schema.Boolean },
-    success: Collected,
-    error: RickError
-  }),
+  Rpc.make("gc", { payload: Collection.fields, success: Collected, error: RickError }),
   Rpc.make("erase", { payload: { id: Schema.String }, success: Erased, error: RickError })
 )

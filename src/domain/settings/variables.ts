@@ -2,9 +2,9 @@
 
 export type Variables = Readonly<Record<string, string>>
 
-/** Who the user is and where their toolchains live. Nothing here is a secret. */
+/** Who the user is, what they prefer and where their toolchains live. Nothing here is a secret. */
 export const BASIC =
-  /^(HOME|USER|LOGNAME|SHELL|LANG|LANGUAGE|LC_\w+|TZ|(CARGO|RUSTUP|JAVA|PNPM|VOLTA|COREPACK)_HOME|RUSTUP_TOOLCHAIN|PYENV_(ROOT|VERSION)|NVM_DIR|(ASDF|MISE)_(DATA_)?DIR|GO(ROOT|PATH|MODCACHE|FLAGS))$/
+  /^(HOME|USER|LOGNAME|SHELL|LANG|LANGUAGE|LC_\w+|TZ|DO_NOT_TRACK|(CARGO|RUSTUP|JAVA|PNPM|VOLTA|COREPACK)_HOME|RUSTUP_TOOLCHAIN|PYENV_(ROOT|VERSION)|NVM_DIR|(ASDF|MISE)_(DATA_)?DIR|GO(ROOT|PATH|MODCACHE|FLAGS))$/
 
 /** What a program outside the sandbox needs to find its own files and reach the network. */
 export const HOST =

@@ -46,7 +46,7 @@ const make = Effect.fnUntraced(function* (node: string) {
   const published = yield* (yield* EventBus).subscribe()
   const supervisor = yield* makeSupervisor
   const arrival = yield* makeArrival(node)
-  const activity = yield* shareActivity(node, supervisor)
+  const shared = yield* shareActivity(node, supervisor)
   /** The entities on this node, and when each last heard something. */
   const residents = new Map<string, number>()
 
@@ -136,7 +136,7 @@ const make = Effect.fnUntraced(function* (node: string) {
   }
 
   return Context.make(Workflows, { ...workflows, control }).pipe(
-    Context.add(Dispatcher, { ...supervisor.dispatcher, activity })
+    Context.add(Dispatcher, { ...supervisor.dispatcher, ...shared })
   )
 })
 

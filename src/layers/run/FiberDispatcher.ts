@@ -4,7 +4,7 @@
  * A run's fiber takes turns. In each it stores the results that have arrived together with the starts that they allow,
  * then makes its children match the stored state, then sleeps until a result, a command, a free agent or a deadline.
  */
-import { Cause, Effect, Fiber, FiberMap, Latch, Layer, Queue, Schedule, type Scope } from "effect"
+import { Cause, Effect, Fiber, FiberMap, Latch, Layer, Option, Queue, Schedule, type Scope } from "effect"
 import type { Refused, StoreFailed } from "../../domain/errors.ts"
 import type { Command } from "../../domain/run/commands.ts"
 import { current } from "../../domain/run/decide.ts"
@@ -167,6 +167,8 @@ export const makeSupervisor: Effect.Effect<Supervisor, never, Services | Scope.S
   const isWorking = (): boolean => supervised.values().some((self) => self.children.size > 0)
   const dispatcher = Dispatcher.of({
     activity: (run, step) => supervised.get(run)?.children.get(step)?.activity,
+    whenStopped: (run) =>
+      Effect.flatMap(FiberMap.get(fibers, run), (fiber) => Effect.asVoid(Fiber.awaitAll(Option.toArray(fiber)))),
     whyQueued: slots.whyQueued,
     isWorking: Effect.sync(isWorking),
     isIdle: Effect.sync(() => !isWorking() && !supervised.values().some((self) => self.active)),

@@ -2,6 +2,7 @@
 import { Effect, Layer } from "effect"
 import { existsSync } from "node:fs"
 import { asRefused, Refused, type SandboxUnavailable } from "../../domain/errors.ts"
+import { erasedRefusal, isErased } from "../../domain/run/erase.ts"
 import type { Plan, StartRequest } from "../../domain/run/plan.ts"
 import { mayAdopt } from "../../domain/run/revisit.ts"
 import type { Run } from "../../domain/run/run.ts"
@@ -86,11 +87,16 @@ const make = Effect.gen(function* () {
     const site = quietSite({ id: run.id, plan })
     if (site === undefined || run.workspace === undefined || !existsSync(run.workspace) || !mayAdopt(run))
       return { settings }
+    // The files that a clean-up has deleted so far, now or before a crash, are not a person's edits.
+    const isWhole = Effect.mapError(workspaces.exists(site), asRefused)
+    if (!(yield* isWhole)) return { settings }
     const found = workspaces.checkpoint(site, { id: "by-hand", attempt: run.version, round: run.round })
-    return { settings, tree: yield* Effect.mapError(found, asRefused) }
+    const tree = yield* Effect.mapError(found, asRefused)
+    return (yield* isWhole) ? { settings, tree } : { settings }
   })
 
   const followUp = Effect.fnUntraced(function* (run: Run, guidance: string) {
+    if (isErased(run)) return yield* new Refused({ message: erasedRefusal(run) })
     return yield* preflight(yield* again(yield* refusing(draftFollowUp(run, guidance))))
   })
 

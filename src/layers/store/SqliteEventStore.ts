@@ -58,10 +58,16 @@ const claim = Effect.fnUntraced(function* (file: string) {
 const make = Effect.fnUntraced(function* (file: string) {
   const explain = explainFor(file)
   if (file !== IN_MEMORY) yield* claim(file)
-  const sql = yield* Effect.mapError(SqliteClient.make({ filename: file, busyTimeout: "2 seconds" }), explain)
+  const options = { filename: file, busyTimeout: "2 seconds", disableWAL: true } as const
+  const sql = yield* Effect.mapError(SqliteClient.make(options), explain)
   const database = { sql, dialect: dialectOf(sql) }
 
   yield* Effect.gen(function* () {
+    // It lets free pages be given back a few at a time, and can be chosen only before the first page is written.
+    const [size] = yield* sql<{ page_count: number }>`PRAGMA page_count`
+    if (size?.page_count === 0) yield* sql`PRAGMA auto_vacuum = INCREMENTAL`
+    yield* sql`PRAGMA journal_mode = WAL`
+    yield* sql`PRAGMA secure_delete = ON`
     yield* sql`PRAGMA synchronous = FULL`
     // On macOS a plain fsync leaves the data in the drive's cache.
     yield* sql`PRAGMA fullfsync = ON`

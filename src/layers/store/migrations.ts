@@ -40,7 +40,9 @@ const migrations: ReadonlyArray<ReadonlyArray<string>> = [
       PRIMARY KEY (wording, run)) WITHOUT ROWID`,
     "CREATE INDEX findings_by_run ON findings (run)",
     "CREATE VIRTUAL TABLE tasks USING fts5 (title, detail, tokenize = 'porter unicode61')"
-  ]
+  ],
+  // Otherwise the index only marks a row as deleted, and keeps its words.
+  ["INSERT INTO tasks (tasks, rank) VALUES ('secure-delete', 1)"]
 ]
 
 /** The id spells "Rick". */

@@ -2,11 +2,11 @@
 import { Array as Arr, Effect } from "effect"
 import type { SqlError } from "effect/sql/SqlError"
 import type { Fragment } from "effect/sql/Statement"
-import { StoreFailed } from "../../domain/errors.ts"
 import { withoutText } from "../../domain/run/erase.ts"
 import { replay } from "../../domain/run/evolve.ts"
 import { StatusName } from "../../domain/run/status.ts"
 import type { Census, EventStore, Holding, Upkeep } from "../../services/run/EventStore.ts"
+import { compactPostgres, compactSqlite } from "./compact.ts"
 import type { Database } from "./dialect.ts"
 import type { Explain } from "./sqlStore.ts"
 import { project } from "./writes.ts"
@@ -17,9 +17,10 @@ const IS_TRANSCRIPT = "kind IN ('prompt', 'log')"
 const HAS_ENDED = "status IN ('completed', 'failed', 'cancelled')"
 
 const HISTORIES = ["timeline", "tokens", "verdicts"]
-const WITH_TEXT = ["events", "texts", "runs", ...HISTORIES, "findings", "tasks", "dead_letters", "checkpoints"]
 
-const RUNS_PER_STATEMENT = 200
+/** SQLite works on the server's thread, so no statement takes on more than this. */
+const RUNS_PER_STATEMENT = 20
+const ROWS_PER_STATEMENT = 1000
 
 export const makeUpkeep = (database: Database, explain: Explain, stream: EventStore["Service"]["stream"]): Upkeep => {
   const { dialect, sql } = database
@@ -38,16 +39,65 @@ export const makeUpkeep = (database: Database, explain: Explain, stream: EventSt
 
   const sized = (column: string): Fragment => sql`CAST(sum(octet_length(${sql(column)})) AS DOUBLE PRECISION) AS bytes`
 
+  /** Reads a table a stretch at a time, and gives other work a turn in between. */
+  const scan = Effect.fnUntraced(function* <A>(
+    table: "events" | "texts",
+    from: number,
+    read: (stretch: Fragment) => Effect.Effect<ReadonlyArray<A>, SqlError>
+  ) {
+    const [end] = yield* sql<{ last: number | null }>`SELECT max(position) AS last FROM ${sql(table)}`
+    const found: Array<A> = []
+    for (let at = from; at <= (end?.last ?? 0); at += ROWS_PER_STATEMENT) {
+      found.push(...(yield* read(sql`position >= ${at} AND position < ${at + ROWS_PER_STATEMENT}`)))
+      yield* Effect.yieldNow
+    }
+    return found
+  })
+
+  const transcripts = Effect.gen(function* () {
+    const parts = yield* scan(
+      "texts",
+      0,
+      (stretch) => sql<Holding>`SELECT id AS run, bytes FROM (
+        SELECT run, ${sized("text")} FROM texts WHERE ${stretch} AND ${sql.literal(IS_TRANSCRIPT)} GROUP BY run
+      ) AS held JOIN streams ON number = held.run`
+    )
+    const totals = new Map<string, number>()
+    for (const { bytes, run } of parts) totals.set(run, (totals.get(run) ?? 0) + bytes)
+    return Array.from(totals, ([run, bytes]) => ({ run, bytes }))
+  })
+
+  const followUps = Effect.fnUntraced(function* (id: string) {
+    const [first] = yield* sql<{ position: number }>`
+      SELECT position FROM events WHERE stream = ${numberOf(id)} AND version = 1`
+    const found = yield* scan(
+      "events",
+      first?.position ?? Infinity,
+      (stretch) => sql<{ id: string }>`SELECT id FROM streams WHERE number IN (
+        SELECT stream FROM events WHERE ${stretch} AND version = 1 AND ${dialect.eventHolds(`"follows":"${id}"`)})`
+    )
+    return found.map((row) => row.id)
+  })
+
   /** A briefing gives each lesson one line, which ends with its id, and a prompt holds the briefing. */
-  const unquote = Effect.fnUntraced(function* (lesson: string) {
-    const rows = yield* sql<{ position: number; text: string | Uint8Array }>`
-      SELECT position, text FROM texts WHERE kind IN ('prompt', 'briefing')
-        AND run IN (SELECT stream FROM events WHERE ${dialect.eventHolds(lesson)})`
-    for (const { position, text } of rows) {
-      const lines = Buffer.from(text).toString().split("\n")
-      const kept = lines.filter((line) => !line.includes(`[${lesson}`))
-      if (kept.length < lines.length)
-        yield* sql`UPDATE texts SET text = ${dialect.longText(kept.join("\n"))} WHERE position = ${position}`
+  const unquote = Effect.fnUntraced(function* (lessons: ReadonlyArray<string>) {
+    if (lessons.length === 0) return
+    const namesOne = sql.or(lessons.map((lesson) => sql`event LIKE ${`%${lesson}%`}`))
+    const briefed = yield* scan(
+      "events",
+      0,
+      (stretch) => sql<{ stream: number }>`SELECT stream FROM events WHERE ${stretch} AND ${namesOne}`
+    )
+    for (const run of new Set(briefed.map((row) => row.stream))) {
+      const rows = yield* sql<{ position: number; text: string | Uint8Array }>`
+        SELECT position, text FROM texts WHERE kind IN ('prompt', 'briefing') AND run = ${run}`
+      for (const { position, text } of rows) {
+        const lines = Buffer.from(text).toString().split("\n")
+        const kept = lines.filter((line) => !lessons.some((lesson) => line.includes(`[${lesson}`)))
+        if (kept.length < lines.length)
+          yield* sql`UPDATE texts SET text = ${dialect.longText(kept.join("\n"))} WHERE position = ${position}`
+      }
+      yield* Effect.yieldNow
     }
   })
 
@@ -63,33 +113,11 @@ export const makeUpkeep = (database: Database, explain: Explain, stream: EventSt
     yield* project(database, [{ run, events }])
   }, sql.withTransaction)
 
-  const compactSqlite = Effect.gen(function* () {
-    // Until its segments are merged, the index only marks a row as deleted.
-    yield* sql`INSERT INTO tasks (tasks) VALUES ('optimize')`
-    // The new copy would otherwise be built in memory.
-    yield* sql`PRAGMA temp_store = FILE`.unprepared
-    yield* Effect.ensuring(sql`VACUUM`.unprepared, Effect.ignore(sql`PRAGMA temp_store = MEMORY`.unprepared))
-    const [checkpoint] = yield* sql<{ busy: number }>`PRAGMA wal_checkpoint(TRUNCATE)`
-    if (checkpoint?.busy)
-      return yield* new StoreFailed({
-        message:
-          "Another program is reading the event store, so what was deleted is still in its files. Close it, and run the command again."
-      })
-  })
-
-  /** A full vacuum locks each table, which could cost a node its runs. A plain one frees the space for new rows. */
-  const compactPostgres = Effect.gen(function* () {
-    const active = yield* sql`SELECT 1 FROM runs WHERE status IN ('queued', 'running') LIMIT 1`
-    yield* sql.unsafe(`VACUUM (FULL ${active.length === 0}, ANALYZE) ${WITH_TEXT.join()}`).unprepared
-  })
-
   const none: Effect.Effect<ReadonlyArray<Holding>, SqlError> = Effect.succeed([])
 
   return {
     census: explained(census),
-    transcripts: explained(sql<Holding>`SELECT id AS run, bytes FROM (
-        SELECT run, ${sized("text")} FROM texts WHERE ${sql.literal(IS_TRANSCRIPT)} GROUP BY run
-      ) AS held JOIN streams ON number = held.run`),
+    transcripts: explained(transcripts),
     bundles: explained(isShared ? sql<Holding>`SELECT run, ${sized("bundle")} FROM checkpoints GROUP BY run` : none),
     dropTranscripts: (runs) =>
       Effect.forEach(
@@ -107,7 +135,8 @@ export const makeUpkeep = (database: Database, explain: Explain, stream: EventSt
         Effect.asVoid,
         explained
       ),
-    erase: (run, lessons) => explained(Effect.andThen(erase(run), Effect.forEach(lessons, unquote, { discard: true }))),
-    compact: isShared ? explained(compactPostgres) : explained(compactSqlite)
+    erase: (run, lessons) => explained(Effect.andThen(erase(run), unquote(lessons))),
+    followUps: (run) => explained(followUps(run)),
+    compact: (whole) => explained(isShared ? compactPostgres(sql) : compactSqlite(sql, whole))
   }
 }

@@ -35,11 +35,15 @@ export const gc = Command.make(
       Flag.withDescription("How long ago a run must have ended: 12h, 30d, 8w, a date, or 0 (default: 30d)"),
       Flag.withDefault("30d")
     ),
-    dry_run: toggle("dry-run", "Say what would go, and remove nothing")
+    dry_run: toggle("dry-run", "Say what would go, and remove nothing"),
+    rewrite: toggle("rewrite", "Also rewrite the database, leaving no copy of what was deleted. Runs wait meanwhile")
   },
   Effect.fnUntraced(function* (asked) {
     const collected = yield* (yield* Api).gc(asked)
-    yield* report(collected, () => harmless(describe(collected)))
+    yield* report(
+      collected,
+      () => harmless(describe(collected)) + (asked.rewrite && !asked.dry_run ? "\nRewrote the database." : "")
+    )
   })
 ).pipe(
   Command.withDescription("Remove old runs' workspaces and transcripts. Their work and results stay"),

@@ -3,7 +3,7 @@ import { Effect, Option, Result } from "effect"
 import type { Erased } from "../../domain/api/upkeep.ts"
 import { Refused, type RickError } from "../../domain/errors.ts"
 import type { Command } from "../../domain/run/commands.ts"
-import { ERASED, ERASURE } from "../../domain/run/erase.ts"
+import { ERASED, ERASURE, isErased } from "../../domain/run/erase.ts"
 import { isOver, type Run } from "../../domain/run/run.ts"
 import { shortId } from "../../domain/text.ts"
 import { MemoryApi, withMemory } from "../../services/memory/MemoryApi.ts"
@@ -60,7 +60,7 @@ export const erase = Effect.fnUntraced(function* (
       message: `Run ${short} is ${run.status}, and only one that has ended can be erased. End it with \`rick cancel ${short}\`.`
     })
   // A step that has just been cancelled may still be writing its log.
-  while (run.steps.some((step) => dispatcher.activity(id, step.id))) yield* Effect.sleep("20 millis")
+  yield* dispatcher.whenStopped(id)
 
   const unlearned = yield* Effect.result(unlearn(run))
   const lessons = Result.getOrElse(unlearned, () => [])
@@ -68,7 +68,7 @@ export const erase = Effect.fnUntraced(function* (
   // A transaction that read the run before it was erased has put its status back. This one comes after any such.
   yield* workflows.transact(id, { source: "system", commands: [mark(true)] })
   const bundlesKept = node === undefined ? undefined : yield* releaseBundles(id, false)
-  yield* store.upkeep.compact
+  const isRewritten = yield* store.upkeep.compact(false)
 
   // A refusal says that the project is no longer there. Any other failure leaves lessons that can still be found.
   if (Result.isFailure(unlearned) && unlearned.failure._tag !== "Refused")
@@ -76,15 +76,15 @@ export const erase = Effect.fnUntraced(function* (
       message: `The run's text is erased, but its lessons are not. ${unlearned.failure.message} Then run \`rick erase ${short}\` again.`
     })
 
-  const requests = yield* store.events(undefined, { types: ["workflow.requested"], text: id, limit: 1000 })
-  const followUps = requests.items.flatMap(({ correlation_id, payload, type }) =>
-    type === "workflow.requested" && payload.follows === id && payload.prompt !== ERASED ? [correlation_id] : []
+  const followUps = yield* Effect.filter(run.commit ? yield* store.upkeep.followUps(id) : [], (each) =>
+    Effect.map(workflows.get(each), (followUp) => !isErased(followUp))
   )
   const stays = [
     ...followUps
       .map(shortId)
       .map((each) => `Follow-up ${each} quotes its prompt. Erase it with \`rick erase ${each}\`.`),
     ...(hasWorkspace ? [`Its workspace. Remove it with \`rick workspaces clean ${short} --force\`.`] : []),
+    ...(isRewritten ? [] : ["Perhaps stray copies in the database's files. Remove them with `rick gc --rewrite`."]),
     ...inGit(run),
     ...(Result.isFailure(unlearned)
       ? [`The project's memory, if it has been moved. ${unlearned.failure.message}`]

@@ -1,6 +1,6 @@
 /** Gives back the disk space of runs that ended long ago, and keeps whatever a retry or a person still needs. */
 import { Clock, Effect, Number as Num } from "effect"
-import type { Collected } from "../../domain/api/upkeep.ts"
+import type { Collected, Collection } from "../../domain/api/upkeep.ts"
 import { Refused, type StoreFailed } from "../../domain/errors.ts"
 import { isOver } from "../../domain/run/run.ts"
 import type { RunStatus } from "../../domain/run/status.ts"
@@ -39,15 +39,14 @@ const sum = (held: ReadonlyArray<Holding>): Collected["bundles"] => ({
 
 export const gc = Effect.fnUntraced(function* (
   onDisk: ReadonlyArray<RunStatus>,
-  olderThan: string,
-  dryRun: boolean
+  { dry_run: dryRun, older_than: olderThan, rewrite = false }: Collection
 ): Effect.fn.Return<Collected, Refused | StoreFailed, CleanUpServices> {
   const { status, upkeep } = yield* EventStore
   const now = yield* Clock.currentTimeMillis
   const limit = new Date((olderThan.trim() === "0" ? now : parseSince(olderThan, now)) ?? NaN)
-  if (Number.isNaN(limit.getTime()))
+  if (Number.isNaN(limit.getTime()) || limit.getTime() > now)
     return yield* new Refused({
-      message: `"${headline(olderThan, 40)}" is not an age. Give one such as 12h, 30d or 8w, a date, or 0 for every run that has ended.`
+      message: `"${headline(olderThan, 40)}" is not an age. Give one such as 12h, 30d or 8w, a past date, or 0 for every run that has ended.`
     })
   const isOld = (run: RunStatus | undefined): boolean =>
     run !== undefined && isOver(run) && Date.parse(run.updated_at) <= limit.getTime()
@@ -72,9 +71,12 @@ export const gc = Effect.fnUntraced(function* (
     if (reason === undefined) bundles.push(held)
     else kept.push({ workflow_id: held.run, what: "bundles", reason })
   }
-  if (!dryRun && transcripts.length + bundles.length > 0) {
+  if (!dryRun && (rewrite || transcripts.length + bundles.length > 0)) {
     yield* upkeep.dropTranscripts(transcripts.map(({ run }) => run))
-    yield* upkeep.compact
+    if (!(yield* upkeep.compact(rewrite)) && rewrite)
+      return yield* new Refused({
+        message: "PostgreSQL's tables are not rewritten while a run is queued or running. Try again when none is."
+      })
   }
   const before = limit.toISOString()
   return { dry_run: dryRun, before, workspaces, transcripts: sum(transcripts), bundles: sum(bundles), kept }

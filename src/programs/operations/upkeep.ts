@@ -63,10 +63,8 @@ export const upkeepOperations: Effect.Effect<Upkeep, never, UpkeepServices> = Ef
         )
       )
     }),
-    gc: ({ dry_run, older_than }) =>
-      Effect.flatMap(workspaces(undefined), (onDisk) => gc(onDisk, older_than, dry_run)).pipe(
-        Effect.provideContext(services)
-      ),
+    gc: (asked) =>
+      Effect.flatMap(workspaces(undefined), (onDisk) => gc(onDisk, asked)).pipe(Effect.provideContext(services)),
     erase: Effect.fnUntraced(function* (asked) {
       const id = yield* resolveRun(store, asked.id)
       return yield* erase(id, yield* Effect.orElseSucceed(fs.exists(workDirectory(home, id)), () => false))

@@ -17,6 +17,8 @@ export class Dispatcher extends Context.Service<
   Dispatcher,
   {
     activity(run: string, step: string): Activity | undefined
+    /** Returns once no step of a run that has ended is still stopping. */
+    whenStopped(run: string): Effect.Effect<void>
     /** Why a run's agent steps are held back by other runs, if they are. */
     whyQueued(run: string, now: string): string | undefined
     /** Some step is running. */

@@ -79,8 +79,13 @@ export interface Upkeep {
   dropBundles(run: string): Read<void>
   /** Takes a run's text out of its events, texts and read models, and these lessons of it out of other runs' briefings. */
   erase(run: string, lessons: ReadonlyArray<string>): Read<void>
-  /** Rewrites the files without what has been deleted. Writes wait for it. */
-  readonly compact: Read<void>
+  /** The runs that carry on from this one. */
+  followUps(run: string): Read<ReadonlyArray<string>>
+  /**
+   * Frees the space of what has been deleted. Returns whether the files were rewritten, without which stray copies can
+   * remain. Writes wait for a rewrite, so a large SQLite file gets one only with `whole`.
+   */
+  compact(whole: boolean): Read<boolean>
 }
 
 /** The log of every run, its read models, and the long text kept beside it. */

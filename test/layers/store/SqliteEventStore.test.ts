@@ -1,13 +1,21 @@
 import * as NodeServices from "@effect/platform-node/NodeServices"
 import { Effect, Layer } from "effect"
-import { statSync, symlinkSync, writeFileSync } from "node:fs"
+import { readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { DatabaseSync } from "node:sqlite"
 import { describe, expect, it } from "vitest"
 import { groupCommit } from "../../../src/layers/store/groupCommit.ts"
 import * as SqliteEventStore from "../../../src/layers/store/SqliteEventStore.ts"
 import { scratch } from "../../support/scratch.ts"
-import { append, finished, history, open as openStore, stats, storeContract } from "../../support/storeContract.ts"
+import {
+  append,
+  completed,
+  finished,
+  history,
+  open as openStore,
+  stats,
+  storeContract
+} from "../../support/storeContract.ts"
 
 const layerOf = (file) => Layer.provide(SqliteEventStore.layer(file), NodeServices.layer)
 const open = (file) => openStore(layerOf(file))
@@ -58,6 +66,29 @@ describe("the file", () => {
       PRAGMA user_version = 1; UPDATE read_models SET version = 1`
     )
     expect(await within(stats())).toEqual(before)
+  })
+
+  it("loses an erased run's bytes and gives space back, and when it is large is rewritten only on request", async () => {
+    const file = newFile()
+    const store = await open(file)
+    const { compact, dropTranscripts, erase } = store.upkeep
+    const log = (text) => [{ step: "developer", round: 1, attempt: 1, kind: "log", text }]
+    const gone = completed("gone", { finding: "Wombat is unchecked", plan: { prompt: "Feed the quokka" } })
+    await store.append(gone, log("numbat ".repeat(2000)))
+    await store.append(completed("old"), log("o".repeat(2_000_000)))
+    await store.append(completed("large"), log("l".repeat(8_000_000)))
+    const words = () => {
+      const bytes = [file, `${file}-wal`].map((name) => readFileSync(name))
+      return ["uokka", "ombat", "umbat"].filter((word) => bytes.some((each) => each.includes(word)))
+    }
+    expect(words()).toHaveLength(3)
+    expect(await Effect.runPromise(Effect.andThen(erase("gone", []), compact(false)))).toBe(false)
+    expect(words()).toEqual([])
+
+    const before = statSync(file).size
+    expect(await Effect.runPromise(Effect.andThen(dropTranscripts(["old"]), compact(false)))).toBe(false)
+    expect(before - statSync(file).size).toBeGreaterThan(1_900_000)
+    expect(await Effect.runPromise(compact(true))).toBe(true)
   })
 
   it("is refused when it is newer, foreign or no database", async () => {

@@ -2,6 +2,7 @@
 <script lang="ts">
   import type { Control } from "../../../src/domain/run/commands.ts"
   import { canOverride, canPublish } from "../../../src/domain/run/control.ts"
+  import { isErased } from "../../../src/domain/run/erase.ts"
   import { canRetry, isActive, isOver, isWaiting, type Run } from "../../../src/domain/run/run.ts"
   import { action } from "../api/client.svelte.ts"
   import Button from "../components/Button.svelte"
@@ -24,7 +25,7 @@
   {#if !isOver(run)}
     {@render ask("cancel", "Cancel run", "danger")}
     {@render ask("guide", "Guide")}
-  {:else if run.status === "completed" && run.commit}
+  {:else if run.status === "completed" && run.commit && !isErased(run)}
     {@render ask("follow", "Follow up")}
   {/if}
   {#if canOverride(run)}{@render ask("override", "Override")}{/if}
@@ -37,7 +38,7 @@
     {#if isWaiting(run)}<Button onclick={() => send.run({ type: "resume" })}>Ask again now</Button>{/if}
     <Button busy={send.busy} onclick={() => send.run({ type: "pause" })}>Pause</Button>
   {/if}
-  {#if canRetry(run)}{@render ask("retry", "Retry", "primary")}{/if}
+  {#if canRetry(run) && !isErased(run)}{@render ask("retry", "Retry", "primary")}{/if}
   {#if canPublish(run)}{@render ask("publish", "Publish", "primary")}{/if}
 </div>
 
