@@ -1,5 +1,5 @@
 // The repository's git hooks run scripts that an agent may have edited, so they are confined too, and still do their work.
-import { existsSync, readFileSync } from "node:fs"
+import { existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs"
 import { join } from "node:path"
 import { expect, it } from "vitest"
 import { fingerprint, git, writeFiles } from "../support/scratch.ts"
@@ -85,4 +85,24 @@ it("finds the program that a hook names in the checkout, gives it a cache, and h
 
   expect(findings.join()).toMatch(/lines are too long[^]*`confine\.read`/)
   expect(existsSync(join(user.home, ".cache/rick/pre-commit/db.db"))).toBe(true)
+})
+
+it("passes over no script that a hook hands on to", async () => {
+  const user = gateUser()
+  const refusing = (words) => `#!/bin/sh\necho ${words}; exit 1`
+  user.commit({ "tools/own": refusing("the repository objects"), "lint/part": refusing("a part objects") })
+  writeFiles(user.home, {
+    ".gitconfig": "[core]\nhooksPath = ~/.hooks\n",
+    ".hooks/pre-commit.d/README": "",
+    ".hooks/pre-commit": `#!/bin/sh
+for each in "$0.d"/* "$(git rev-parse --git-common-dir)/hooks/pre-commit"; do [ ! -x "$each" ] || "$each" || code=1; done
+exit $code`
+  })
+  mkdirSync(join(user.repo, ".git/hooks"), { recursive: true })
+  symlinkSync("../../tools/own", join(user.repo, ".git/hooks/pre-commit"))
+  symlinkSync(join(user.repo, "lint/part"), join(user.home, ".hooks/pre-commit.d/part"))
+
+  const { findings } = await user.run({ checks: { test: "true" } })
+
+  expect(findings.join()).toMatch(/a part objects\s+the repository objects/)
 })

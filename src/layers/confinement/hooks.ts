@@ -3,7 +3,7 @@
  * where the keys for signing and pushing are, and calls a stand-in that runs each hook confined.
  */
 import { Effect, type FileSystem, type PlatformError, type Scope } from "effect"
-import { readFileSync, statSync } from "node:fs"
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs"
 import { basename, dirname, join } from "node:path"
 import { GIT, matching, xdg } from "../../domain/settings/variables.ts"
 import type { Environment } from "../../services/system/Environment.ts"
@@ -24,6 +24,7 @@ mkdir -p $copy/objects/info
 echo "$common/objects" > $copy/objects/info/alternates
 for part in refs packed-refs reftable shallow info config; do [ ! -e "$common/$part" ] || cp -R "$common/$part" $copy; done
 for part in HEAD MERGE_HEAD COMMIT_EDITMSG index; do [ ! -e "$own/$part" ] || cp -p "$own/$part" $copy; done
+ln -s "$common/hooks" $copy/hooks
 git config --file $copy/config core.bare false
 git config --file $copy/config core.worktree "$PWD"
 echo "gitdir: $copy" > .git
@@ -63,6 +64,19 @@ const modeOf = (path: string): number | undefined => {
 }
 const isProgram = (path: string): boolean => ((modeOf(path) ?? 0) & 0o111) !== 0
 
+/** A hook and the scripts that it hands on to. It would pass over one that is out of sight, and agree. */
+const scriptsOf = (name: string, { directory, gitDir }: Hooks): ReadonlyArray<string> => {
+  const hook = join(directory, name)
+  return [
+    hook,
+    // Husky's hooks are in `_`, and call the script of the same name beside it.
+    ...(basename(directory) === "_" ? [join(dirname(directory), name)] : []),
+    // A hook for all of a user's repositories calls the repository's own.
+    ...(readFileSync(hook, "utf8").includes("--git-common-dir") ? [join(gitDir, "hooks", name)] : []),
+    ...(existsSync(`${hook}.d/`) ? readdirSync(`${hook}.d`).map((part) => join(`${hook}.d`, part)) : [])
+  ].filter(modeOf)
+}
+
 interface Tools {
   readonly wrap: Enclosure["wrap"]
   readonly fs: FileSystem.FileSystem
@@ -72,19 +86,18 @@ interface Tools {
 }
 
 export const standInHooks = Effect.fnUntraced(function* (
-  { directory, project, settings, workspace }: Hooks,
+  hooks: Hooks,
   { environment: { userHome, variables }, fs, scratch, wrap }: Tools
 ): Effect.fn.Return<string, SpawnFailed | PlatformError.PlatformError, Scope.Scope> {
+  const { directory, project, settings, workspace } = hooks
   const standIns = yield* fs.makeTempDirectory({ directory: scratch })
   // The user's own commits run what is in pre-commit's usual cache.
   const cache = join(xdg(variables, "CACHE"), "rick", "pre-commit")
   const withheld = Object.keys(matching(variables, GIT)).filter((name) => !/^GIT_(AUTHOR|COMMITTER|EXEC)_/.test(name))
 
   for (const [name, afterwards] of Object.entries(AFTERWARDS)) {
-    const hook = join(directory, name)
-    if (!isProgram(hook)) continue
-    // Husky's hooks are in `_`, and call the script of the same name beside it.
-    const scripts = [hook, ...(basename(directory) === "_" ? [join(dirname(directory), name)] : [])].filter(modeOf)
+    if (!isProgram(join(directory, name))) continue
+    const scripts = scriptsOf(name, hooks)
     const text = scripts.map((script) => readFileSync(script, "utf8")).join("\n")
     // pre-commit and lefthook write the path of their own program into the hook.
     const programs = (text.match(/(?<=')\/[^'\n]+|(?<=")\/[^"\n]+|\/[^\s"';|&()]+/g) ?? []).filter(isProgram)

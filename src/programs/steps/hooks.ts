@@ -15,5 +15,7 @@ export const hooksOf = Effect.fnUntraced(function* ({
   // The last value is the one with which `Git` turns hooks off.
   const directory = resolve(repo.path, values.split("\n").at(-2) ?? join(repo.git_dir, "hooks"))
   const enclosure = yield* (yield* Confinement).open(settings)
-  return enclosure ? yield* enclosure.hooks({ directory, workspace, project: repo.path, settings }) : directory
+  return enclosure
+    ? yield* enclosure.hooks({ directory, gitDir: repo.git_dir, workspace, project: repo.path, settings })
+    : directory
 })

@@ -38,6 +38,7 @@ export type Command = Pick<Program, "command" | "args">
 
 export interface Hooks extends Pick<Reach, "project" | "settings"> {
   readonly directory: string
+  readonly gitDir: string
   readonly workspace: string
 }
 
