@@ -30,6 +30,7 @@ export const LIMITS = {
     "An HTTP request's body, a WebSocket message, or an MCP message over HTTP or stdio",
     "Send less at once, or name a file that holds the long part."
   ),
+  recordDepth: limit(64, "levels", "Nesting in the `tool_input` of a recorded turn", "Send it as text in `content`."),
   hookPayload: limit(32 * MIB, "bytes", "What an agent gives the hook for one event", "Later events are recorded."),
   query: limit(100_000, "characters", "A search query, or a question to memory", "Ask in fewer words."),
   memoryText: limit(100_000, "characters", "The text of an imported note, or of a decision", "Split it into parts."),

@@ -30,7 +30,7 @@ const chain = (length) =>
 
 it("limits what the server is sent", async () => {
   const user = setUp()
-  const { guidance, prompt, request, steps, userFile } = LIMITS
+  const { guidance, prompt, recordDepth, request, steps, userFile } = LIMITS
   writeFiles(user.repo, { ".rick/workflows/held.yaml": "id: held\nsteps:\n  workspace: { approve: true }\n" })
   const run = (length) => user.rick(["run", "-", "--dag", "held", "--json"], { input: text(length) })
   const { status, workflow_id } = (await run(prompt.most)).json()
@@ -53,14 +53,27 @@ it("limits what the server is sent", async () => {
   expect(await guide(guidance.most + 1)).toContain(naming(guidance))
   expect(await guide(guidance.most)).toMatchObject({ workflow_id })
 
-  const post = async (body) => {
+  const post = async (body, path = "/mcp") => {
     const accept = "application/json, text/event-stream"
     const headers = { accept, authorization: `Bearer ${user.token()}`, "content-type": "application/json" }
-    const response = await fetch(url, { method: "POST", headers, body })
+    const response = await fetch(new URL(path, url), { method: "POST", headers, body, duplex: "half" })
     return [response.status, await response.text()]
   }
   expect(await post(ping(1, request.most))).toEqual([200, expect.stringContaining('"result"')])
   expect(await post(ping(1, request.most + 1))).toEqual([413, expect.stringContaining(naming(request))])
+  const inChunks = (body, path) => post(new Blob([body]).stream(), path)
+  expect(await inChunks(ping(1, request.most))).toEqual([200, expect.stringContaining('"result"')])
+  expect(await inChunks('{"_tag":"Request","id":"1","tag":"none","payload":{},"headers":[]}\n', "/rpc")).toEqual([
+    200,
+    expect.stringContaining("none")
+  ])
+  expect(await inChunks(ping(1, request.most + 1), "/rpc")).toEqual([413, expect.stringContaining(naming(request))])
+
+  const record = (depth) =>
+    post(`{"role":"tool","tool_input":${"[".repeat(depth)}1${"]".repeat(depth)}}`, `/api/record?project=${user.repo}`)
+  expect(await record(recordDepth.most)).toEqual([200, expect.stringContaining("api:default")])
+  for (const depth of [recordDepth.most + 1, 100_000])
+    expect(await record(depth)).toEqual([400, expect.stringContaining(naming(recordDepth))])
 
   writeFiles(user.repo, {
     ".rick/workflows/most.yaml": `${chain(steps.most)}#`.padEnd(userFile.most),

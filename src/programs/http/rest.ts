@@ -1,10 +1,10 @@
 /** Memory over plain HTTP: `GET /api/graph`, `GET /api/sessions` and `POST /api/record`. */
-import { Effect, Schema } from "effect"
+import { Effect, Predicate, Schema } from "effect"
 import { HttpServerRequest } from "effect/http"
 import { resolve } from "node:path"
 import { RecordRequest } from "../../domain/api/memory.ts"
 import { Refused, type RickError } from "../../domain/errors.ts"
-import { amountOf, LIMITS } from "../../domain/limits.ts"
+import { amountOf, LIMITS, pastLimit } from "../../domain/limits.ts"
 import { type MemoryApi, withMemory } from "../../services/memory/MemoryApi.ts"
 
 export interface RestRoute {
@@ -25,8 +25,18 @@ const limitIn = (query: URLSearchParams): Effect.Effect<number, Refused> =>
     () => new Refused({ message: "limit is a whole number from 1 to 10000." })
   )
 
+const isDeeper = (value: unknown, levels: number): boolean =>
+  Predicate.isObjectKeyword(value) && (levels === 0 || Object.values(value).some((each) => isDeeper(each, levels - 1)))
+
+const Turn = RecordRequest.check(
+  Schema.makeFilter(
+    ({ tool_input }) =>
+      !isDeeper(tool_input, LIMITS.recordDepth.most) || pastLimit("The nesting of tool_input", LIMITS.recordDepth)
+  )
+)
+
 const body = Effect.mapError(
-  HttpServerRequest.schemaBodyJson(RecordRequest),
+  HttpServerRequest.schemaBodyJson(Turn),
   ({ message }) =>
     new Refused({
       message: `Send a JSON object of at most ${amountOf(LIMITS.request)} with role, and content or tool_name and tool_input. ${message}`

@@ -1,17 +1,17 @@
 /** What the server answers over HTTP: `/healthz`, `/metrics`, RPC at `/rpc`, MCP at `/mcp` and `/`, REST under `/api`, and the web UI. */
-import { ByteSize, Clock, Effect, type FileSystem, type Scope } from "effect"
-import { HttpIncomingMessage, HttpServerRequest, HttpServerResponse } from "effect/http"
+import { Clock, Effect, type FileSystem, type Scope } from "effect"
+import { HttpServerRequest, HttpServerResponse } from "effect/http"
 import { RpcSerialization, RpcServer } from "effect/rpc"
 import { RunApi } from "../../domain/api/runs.ts"
 import type { Health } from "../../domain/api/server.ts"
 import { Opener, UI_PATHS } from "../../domain/api/ui.ts"
-import { LIMITS, pastLimit } from "../../domain/limits.ts"
 import type { Chat } from "../../services/chat/Chat.ts"
 import { MemoryApi } from "../../services/memory/MemoryApi.ts"
 import { Api, type Operations } from "../../services/system/Api.ts"
 import type { Environment } from "../../services/system/Environment.ts"
 import type { Scrape } from "../background/metrics.ts"
 import type { ToolOptions } from "../tools/toolkit.ts"
+import { withinLimit } from "./bodyLimit.ts"
 import { browserRoutes } from "./browser.ts"
 import { checkOrigin, checkToken } from "./guard.ts"
 import { problem } from "./problem.ts"
@@ -95,9 +95,6 @@ export const routes = Effect.fnUntraced(function* (
     if (route === undefined) return problem(404, "There is nothing at this path. MCP is at /mcp.")
     const allow = resource?.method ?? (gets.has(path) ? "GET" : "POST")
     if (method !== allow) return problem(405, `This path takes ${allow}.`, { allow })
-    if (Number(headers["content-length"]) > LIMITS.request.most)
-      return problem(413, pastLimit("The request", LIMITS.request))
-    yield* onClient
-    return yield* Effect.provideService(route, HttpIncomingMessage.MaxBodySize, ByteSize.bytes(LIMITS.request.most))
+    return yield* withinLimit(Effect.andThen(onClient, route))
   })
 })
