@@ -5,8 +5,9 @@ import { Layer } from "effect"
 import { RpcServer } from "effect/rpc"
 import { workerData } from "node:worker_threads"
 import { MemoryRpcs } from "../domain/api/memory.ts"
+import { redact } from "../domain/capture/redact.ts"
 import { Environment } from "../services/system/Environment.ts"
-import { logging } from "./logging.ts"
+import { logging, LogRedaction } from "./logging.ts"
 import { startMemory } from "./memory.ts"
 
 RpcServer.layer(MemoryRpcs, { disableTracing: true, disableFatalDefects: true }).pipe(
@@ -14,7 +15,7 @@ RpcServer.layer(MemoryRpcs, { disableTracing: true, disableFatalDefects: true })
   Layer.provide(RpcServer.layerProtocolWorkerRunner),
   Layer.provide(NodeWorkerRunner.layer),
   Layer.provide(MemoryRpcs.toLayer(startMemory())),
-  Layer.provide(logging("SIMPLE_RICK_LOG_LEVEL")),
+  Layer.provide([logging("SIMPLE_RICK_LOG_LEVEL"), Layer.succeed(LogRedaction, redact)]),
   Layer.provide(Layer.succeed(Environment, workerData)),
   Layer.launch,
   NodeRuntime.runMain

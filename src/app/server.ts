@@ -5,6 +5,7 @@ import { HttpServer } from "effect/http"
 import { createServer } from "node:http"
 import { join, resolve } from "node:path"
 import { ALREADY_RUNNING_EXIT_CODE } from "../domain/api/server.ts"
+import { redact } from "../domain/capture/redact.ts"
 import { Refused, ServerUnavailable } from "../domain/errors.ts"
 import { LIMITS } from "../domain/limits.ts"
 import { isOn } from "../domain/settings/variables.ts"
@@ -20,6 +21,7 @@ import { ServerFiles } from "../services/system/ServerFiles.ts"
 import { Settings } from "../services/system/Settings.ts"
 import { chatOnDemand } from "./chat.ts"
 import { engine } from "./engine.ts"
+import { LogRedaction } from "./logging.ts"
 import { serverMemory } from "./serverMemory.ts"
 
 const HELD = "held"
@@ -123,6 +125,7 @@ export const runServer = Effect.fnUntraced(function* (options: ServerOptions) {
         Layer.merge(listen(options), chatOnDemand(tools)),
         engine({ ...store, unattended: true, settings: backend === undefined ? {} : { backend } })
       ).pipe(Layer.provideMerge(serverMemory))
-    )
+    ),
+    Effect.provideService(LogRedaction, redact)
   )
 }, Effect.scoped)
