@@ -131,6 +131,11 @@ describe("what is written reads back", () => {
     })
   )
 
+  it("another program's variable, in the case that it needs", () => {
+    expect(value(decodeEnv("env", "TF_VAR_maps_api_key=pa$$word#1"))).toEqual({ TF_VAR_maps_api_key: "pa$$word#1" })
+    expect(decodeEnv("env", "openai_api_key=1").failure.message).toContain("capitals")
+  })
+
   it(
     "a command in the settings",
     forAll(visible, (command, { pick }) => {

@@ -13,7 +13,7 @@ const QUOTED = /[ \t]*(?:"([^"\\]*(?:\\[^][^"\\]*)*)"|'([^']*)'|`([^`]*)`|[“�
 const BARE = /(?![ \t]*["'`“”„‘’])(?:[^\n#]|(?<![ \t])#)*/y
 
 const EXPANSION = /\$[({]|(?:^|:)\$[A-Za-z_]/
-const OURS = /^(?:rick|simple_rick|jira|confluence|github)_|_api_key$/i
+const OURS = /^(?:(?:rick|simple_rick|jira|confluence|github)_|[a-z]+_api_key$)/i
 
 const unescaped = (text: string): string => text.replace(/\\([n"\\$])/g, (_, next) => (next === "n" ? "\n" : next))
 

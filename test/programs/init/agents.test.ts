@@ -54,6 +54,16 @@ it("names the project only for the agents that do not start a server in it", asy
   expect(parse(read(".cursor/mcp.json")).mcpServers.rick.args).toEqual([...server, "--project", root])
 })
 
+it("keeps a byte order mark", async () => {
+  const { add, home, read, remove } = setUp()
+  const theirs = '\uFEFF{\n  "theme": "dark"\n}\n'
+  writeFiles(home, { ".claude.json": theirs })
+  await add("claude")
+  expect(read(".claude.json", home)).toMatch(/^\uFEFF\{[^]*"rick"/)
+  await remove("claude")
+  expect(read(".claude.json", home)).toMatch(/^\uFEFF\{\n {2}"theme"/)
+})
+
 const THEIRS = '{ "hooks": [{ "type": "command", "command": "lint" }] }'
 
 it.each([

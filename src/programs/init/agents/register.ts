@@ -30,6 +30,8 @@ interface Change {
   readonly after: string
 }
 
+const BOM = "\uFEFF"
+
 /** opencode adds `$schema` to any settings file that it reads. */
 const NOTHING_LEFT = /^\s*(\{\s*("\$schema":\s*"[^"]*",?\s*)?\}\s*)?$/
 
@@ -76,10 +78,11 @@ const plan = Effect.fnUntraced(function* ({ checkout, entries, holds, paths }: T
     new Refused({ message: `Cannot change ${path}: ${problem}. It is left as it is. Correct it, then try again.` })
   const bytes = (yield* fs.exists(path)) ? yield* fs.readFile(path) : undefined
   const before = yield* Effect.try({
-    try: () => bytes && new TextDecoder("utf-8", { fatal: true }).decode(bytes),
+    try: () => bytes && new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes),
     catch: () => refuse("it is not UTF-8")
   })
-  let after = before ?? ""
+  const mark = before?.startsWith(BOM) ? BOM : ""
+  let after = before?.slice(mark.length) ?? ""
   for (const entry of entries) {
     // The parsers recurse, and throw when the stack runs out.
     const edited = yield* Effect.try({
@@ -88,6 +91,7 @@ const plan = Effect.fnUntraced(function* ({ checkout, entries, holds, paths }: T
     })
     after = yield* Effect.fromResult(Result.mapError(edited, refuse))
   }
+  after = mark + after
   const local = within(checkout, path)
   return [
     { holds, path, checkout, local, isShared: local === undefined && path !== paths[0], before, after } satisfies Change
