@@ -7,7 +7,7 @@ import { exactly, isDependency } from "../../domain/workspace/paths.ts"
 import type { Environment } from "../../services/system/Environment.ts"
 import type { Processes } from "../../services/system/Processes.ts"
 import type { Confinement } from "../../services/workspace/Confinement.ts"
-import { Git } from "../../services/workspace/Git.ts"
+import { Git, type GitFailed } from "../../services/workspace/Git.ts"
 import { SetupFailed, type Site, WorkspaceFailed, Workspaces } from "../../services/workspace/Workspaces.ts"
 import { keyedLock } from "../system/keyedLock.ts"
 import { makeSnapshots } from "./snapshots.ts"
@@ -115,6 +115,10 @@ const make = Effect.gen(function* () {
     )
   })
 
+  /** git does not write a file again when only its attributes change, such as its line ends or its filter. */
+  const attributesDiffer = (site: Site, from: string, to: string): Effect.Effect<boolean, GitFailed> =>
+    Effect.map(git(site.repo.git_dir, ["diff-tree", "-r", from, to, "--", ":(glob)**/.gitattributes"]), Boolean)
+
   const remember = (checks: string, state: Prepared): void => {
     prepared.set(checks, state)
     for (const oldest of [...prepared.keys()].slice(0, -REMEMBERED_SETUPS)) prepared.delete(oldest)
@@ -139,7 +143,9 @@ const make = Effect.gen(function* () {
   const cleanCopy = Effect.fnUntraced(function* (site: Site, tree: string) {
     const checks = pathOf(site, "checks")
     yield* lock.hold(checks)
-    const last = prepared.get(checks)
+    const known = prepared.get(checks)
+    const last =
+      known && (known.tree === tree || !(yield* attributesDiffer(site, known.tree, tree))) ? known : undefined
     const kept = last && (yield* isReusable(site, last, tree)) ? last : undefined
     prepared.delete(checks)
 

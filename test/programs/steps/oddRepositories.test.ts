@@ -42,6 +42,15 @@ it("takes no line ends for a change that the agent did not touch", async () => {
   expect([run.round, rick.changed(run)]).toEqual([2, ["new.txt"]])
 })
 
+it("gives checks the line ends that the change's own attributes ask for", async () => {
+  const rick = await setUp({
+    files: { "w.txt": "one\n" },
+    config: { checks: { test: "test $(wc -c < w.txt) = 5" }, max_iterations: 0 },
+    developer: () => ({ files: { ".gitattributes": "w.txt text eol=crlf\n" } })
+  })
+  expect((await rick.run()).status).toBe("completed")
+})
+
 it("gives checks the submodules, and sends back an edit inside one", async () => {
   const developer = (request) => ({
     files: { ...edit(request).files, "vendor/lib/x": request.round === 1 ? "edited" : "from the library" }
