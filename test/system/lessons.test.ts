@@ -108,6 +108,25 @@ it("goes on without a memory that is damaged, and says so", async () => {
   expect(readFileSync(database, "utf8")).toMatch(/^not a database/)
 }, 60_000)
 
+it("goes on past a lesson that cannot be read, and still erases a run's text", async () => {
+  const { database, json, rick } = setUp()
+  await json("run", "Add tax to the invoice total")
+  await expect
+    .poll(async () => existsSync(database) && (await json("memory", "lessons")).lessons.length, { timeout: 20_000 })
+    .toBe(1)
+  const editor = new DatabaseSync(database, { timeout: 5000 })
+  editor.exec("UPDATE chunks SET lesson = '{' WHERE kind = 'lesson'")
+  editor.close()
+
+  const run = await json("run", "Add a discount to the invoice")
+  expect(run).toMatchObject({ status: "completed", notes: [expect.stringContaining("without the project's memory")] })
+  expect(await rick("erase", run.workflow_id)).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("its lessons are not")
+  })
+  expect(await json("status", run.workflow_id)).toMatchObject({ title: "[erased]" })
+}, 60_000)
+
 it("goes on without a memory that is locked, and learns once it is free", async () => {
   const { database, json } = setUp()
   await json("run", "Add tax to the invoice total")

@@ -63,7 +63,7 @@ it("works from the shell with the local model, in a directory that is no reposit
     (await rick("forget", found.json().results[0].id)).stdout,
     (await rick("forget")).code,
     (await rick("prune", "--json")).json()
-  ]).toEqual(["Erased 1 chunks and 0 turns.\n", 2, { turns: 0 }])
+  ]).toEqual(["Erased 1 chunk and 0 turns.\n", 2, { turns: 0 }])
 })
 
 it("offers the eight tools, briefs from the spool, and watches files, with no server", async () => {

@@ -3,7 +3,7 @@ import { BRIEFING_TAG } from "../capture/turn.ts"
 import { headline } from "../text.ts"
 import type { Chunk } from "./chunk.ts"
 
-export const BRIEFING_BUDGET = 8000
+const BRIEFING_BUDGET = 8000
 
 export interface Material {
   readonly project: string

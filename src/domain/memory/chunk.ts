@@ -89,3 +89,6 @@ export const Session = Schema.Struct({
   turns: Schema.Int
 })
 export type Session = typeof Session.Type
+
+/** An end of an edge is either a chunk's id or the name of a concept. */
+export const isChunkId = (end: string): boolean => /^[\da-f]{12}$/.test(end)

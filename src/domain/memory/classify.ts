@@ -39,7 +39,7 @@ const SCANNED = 4000
 export const intentOf = (text: string): Intent =>
   INTENTS.find(([, pattern]) => pattern.test(text.slice(0, 600)))?.[0] ?? "feature_change"
 
-export const domainOf = (text: string): string => {
+const domainOf = (text: string): string => {
   const scores = DOMAINS.map(([name, pattern]) => ({ name, count: text.slice(0, SCANNED).match(pattern)?.length ?? 0 }))
   return scores.reduce((best, each) => (each.count > best.count ? each : best), { name: "general", count: 0 }).name
 }

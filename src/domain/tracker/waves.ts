@@ -1,6 +1,7 @@
 /** An epic's tickets in waves: what blocks what, and which blockers have cleared. */
 import { Graph, Result, Schema } from "effect"
 import { Refused } from "../errors.ts"
+import { ERASED } from "../run/erase.ts"
 import { canRetry, isOver } from "../run/run.ts"
 import { type RunStatus, StatusName } from "../run/status.ts"
 import { NullableText } from "../schemas.ts"
@@ -84,7 +85,9 @@ export const progressOf = ({ done }: Pick<Item, "done">, { isInBase, pulls, runs
     return is(live.status, live.waiting_on)
   if (isInBase || (merged.length > 0 && !open)) return is("merged")
   if (run && run.status !== "completed" && canRetry(run))
-    return is(run.status, `Continue it with \`rick retry ${shortId(run.workflow_id)}\`.`)
+    return run.title === ERASED
+      ? is(run.status, "Its run was erased. Start a new one with `rick run`.")
+      : is(run.status, `Continue it with \`rick retry ${shortId(run.workflow_id)}\`.`)
   if (open) return is("in review", "Merge its pull request.")
   if (run) return is("unmerged", `Its code is not in the base. Merge ${run.branch ?? "it"}.`)
   return is(done ? "done" : "open")

@@ -8,7 +8,7 @@ import { Environment } from "../../services/system/Environment.ts"
 import { quietSite } from "../../services/workspace/quietSite.ts"
 import { type Site, Workspaces } from "../../services/workspace/Workspaces.ts"
 import { keyedLock } from "../system/keyedLock.ts"
-import { workspacePath } from "../workspace/worktree.ts"
+import { workspacePath } from "../../services/workspace/workspacePath.ts"
 
 /** Each is refused with what this node lacks. */
 export interface Arrival {

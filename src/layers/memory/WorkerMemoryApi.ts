@@ -7,7 +7,7 @@ import { dirname } from "node:path"
 import { Worker } from "node:worker_threads"
 import { MemoryRpcs } from "../../domain/api/memory.ts"
 import { type RickError, ServerUnavailable } from "../../domain/errors.ts"
-import { MemoryApi, type MemoryOperations } from "../../services/memory/MemoryApi.ts"
+import type { MemoryOperations } from "../../services/memory/MemoryApi.ts"
 import { openedPerCall } from "../../services/memory/openedPerCall.ts"
 import { Environment } from "../../services/system/Environment.ts"
 
@@ -49,9 +49,3 @@ export const make = Effect.fnUntraced(function* (
   const operations = openedPerCall(RcRef.get(thread), explain)
   return { ...operations, attend: (payload) => Effect.tap(operations.attend(payload), stay) }
 })
-
-export const layer = (script: string): Layer.Layer<MemoryApi, never, Environment> =>
-  Layer.effect(
-    MemoryApi,
-    Effect.map(make(script), (operations) => ({ open: Effect.succeed(operations) }))
-  )

@@ -1,14 +1,13 @@
 /** Chunks with their keyword index and entities, and the edges between them. */
 import { Effect, Schema } from "effect"
 import type { SqlError } from "effect/sql/SqlError"
-import type { Fragment } from "effect/sql/Statement"
 import type { StoreFailed } from "../../domain/errors.ts"
 import { type Chunk, type Edge, State } from "../../domain/memory/chunk.ts"
 import { entitiesOf } from "../../domain/memory/classify.ts"
 import { Lesson } from "../../domain/memory/lessons/lesson.ts"
 import { dateWords, indexable } from "../../domain/memory/terms.ts"
 import type { Chunks, Edges, StoredChunk } from "../../services/memory/MemoryStore.ts"
-import type { Database } from "./tables.ts"
+import { type Database, each } from "./tables.ts"
 import { dropVectors } from "./vectors.ts"
 
 type Row = Omit<StoredChunk, "files" | "lesson"> & {
@@ -24,10 +23,6 @@ const chunkOf = ({ files, lesson, previous: _previous, ...row }: Row): StoredChu
   files: parseFiles(files),
   ...(lesson !== null && { lesson: parseLesson(lesson) })
 })
-
-/** A list of any length as one parameter, so that the statement stays prepared. */
-export const each = ({ sql }: Database, values: ReadonlyArray<string | number>): Fragment =>
-  sql`(SELECT value FROM json_each(${JSON.stringify(values)}))`
 
 export const makeChunks = (database: Database): Chunks => {
   const { atomically, explained, sql } = database

@@ -4,9 +4,8 @@ import type { SqlError } from "effect/sql/SqlError"
 import type { Fragment } from "effect/sql/Statement"
 import { StoreFailed } from "../../domain/errors.ts"
 import type { Chunks, Erasure, MemoryStore } from "../../services/memory/MemoryStore.ts"
-import { each } from "./chunks.ts"
 import { PATIENCE } from "./locks.ts"
-import type { Database } from "./tables.ts"
+import { type Database, each } from "./tables.ts"
 import { jsonOf } from "./turns.ts"
 
 const TURNS_AT_ONCE = 500

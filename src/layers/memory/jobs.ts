@@ -2,8 +2,7 @@
 import { Effect, Predicate } from "effect"
 import type { Chunks, Jobs, Stage, StoredChunk } from "../../services/memory/MemoryStore.ts"
 import type { Fragment } from "effect/sql/Statement"
-import { each } from "./chunks.ts"
-import type { Database } from "./tables.ts"
+import { type Database, each } from "./tables.ts"
 
 /** A process id can be used again, so a claim also runs out by itself. */
 const LEASE_MS = 10 * 60_000

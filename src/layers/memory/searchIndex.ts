@@ -5,8 +5,7 @@ import type { Fragment } from "effect/sql/Statement"
 import type { Candidate } from "../../domain/memory/rank.ts"
 import { namesSpeaker } from "../../domain/memory/terms.ts"
 import type { ChunkFilter, Index, Query } from "../../services/memory/MemoryStore.ts"
-import { each } from "./chunks.ts"
-import type { Database } from "./tables.ts"
+import { type Database, each } from "./tables.ts"
 import { dropVectors, eraOf, hasSigns, similarityTo, toBits, toBytes } from "./vectors.ts"
 
 const BY_WORDS = 150

@@ -2,6 +2,7 @@
 import type { Effect } from "effect"
 import type { SqlClient } from "effect/sql/SqlClient"
 import type { SqlError } from "effect/sql/SqlError"
+import type { Fragment } from "effect/sql/Statement"
 import type { StoreFailed } from "../../domain/errors.ts"
 import type { Format } from "../store/migrate.ts"
 
@@ -11,6 +12,10 @@ export interface Database {
   readonly atomically: SqlClient["withTransaction"]
   readonly explained: <A, R>(effect: Effect.Effect<A, SqlError | StoreFailed, R>) => Effect.Effect<A, StoreFailed, R>
 }
+
+/** A list of any length as one parameter, so that the statement stays prepared. */
+export const each = ({ sql }: Database, values: ReadonlyArray<string | number>): Fragment =>
+  sql`(SELECT value FROM json_each(${JSON.stringify(values)}))`
 
 /** The id spells "Rmem". */
 export const MEMORY: Format = {

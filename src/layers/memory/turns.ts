@@ -4,7 +4,7 @@ import { deflateRawSync, inflateRawSync } from "node:zlib"
 import type { Turn } from "../../domain/capture/turn.ts"
 import type { Session } from "../../domain/memory/chunk.ts"
 import type { Sessions, Turns } from "../../services/memory/MemoryStore.ts"
-import type { Database } from "./tables.ts"
+import { type Database, each } from "./tables.ts"
 
 interface Row extends Pick<Turn, "id" | "session" | "at" | "kind"> {
   readonly seq: number
@@ -17,7 +17,8 @@ export const jsonOf = (body: Uint8Array): string => inflateRawSync(body).toStrin
 // Only `add` writes a body, from a turn that was decoded on its way in.
 const turnOf = ({ at, body, id, kind, session }: Row): Turn => ({ id, session, at, kind, ...JSON.parse(jsonOf(body)) })
 
-export const makeTurns = ({ atomically, explained, sql }: Database): Turns => {
+export const makeTurns = (database: Database): Turns => {
+  const { atomically, explained, sql } = database
   const read = (query: ReturnType<typeof sql<Row>>): ReturnType<Turns["pending"]> =>
     explained(Effect.map(query, (rows) => rows.map(turnOf)))
 
@@ -40,14 +41,14 @@ export const makeTurns = ({ atomically, explained, sql }: Database): Turns => {
     pending: (limit) => read(sql<Row>`SELECT * FROM turns WHERE episode IS NULL ORDER BY at, seq LIMIT ${limit}`),
     assign: Effect.fnUntraced(function* (ids, episode) {
       const [first] = yield* sql<{ session: string }>`UPDATE turns SET episode = ${episode}
-        WHERE id IN (SELECT value FROM json_each(${JSON.stringify(ids)})) RETURNING session`
+        WHERE id IN ${each(database, ids)} RETURNING session`
       if (first && episode !== "") yield* sql`UPDATE sessions SET episode = ${episode} WHERE id = ${first.session}`
     }, explained),
     episodesOf: (ids) =>
       explained(
         sql<{
           episode: string
-        }>`SELECT DISTINCT episode FROM turns WHERE id IN (SELECT value FROM json_each(${JSON.stringify(ids)})) AND episode <> ''`
+        }>`SELECT DISTINCT episode FROM turns WHERE id IN ${each(database, ids)} AND episode <> ''`
       ).pipe(Effect.map((rows) => rows.map(({ episode }) => episode))),
     lastEpisode: (session) =>
       read(

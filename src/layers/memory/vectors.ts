@@ -2,7 +2,7 @@
 import { Effect } from "effect"
 import type { SqlError } from "effect/sql/SqlError"
 import type { Fragment } from "effect/sql/Statement"
-import type { Database } from "./tables.ts"
+import { type Database, each } from "./tables.ts"
 
 /** Cosine similarity ignores length, so each vector is scaled to use the whole range of a byte. */
 export const toBytes = (vector: Float32Array): Uint8Array => {
@@ -39,11 +39,12 @@ export const countVectors = Effect.fnUntraced(function* (database: Database): Ef
 })
 
 export const dropVectors = Effect.fnUntraced(function* (
-  { sql }: Database,
+  database: Database,
   seqs: ReadonlyArray<number>
 ): Effect.fn.Return<void, SqlError> {
+  const { sql } = database
   const dropped = yield* sql<{
     seq: number
-  }>`DELETE FROM vectors WHERE seq IN (SELECT value FROM json_each(${JSON.stringify(seqs)})) RETURNING seq`
+  }>`DELETE FROM vectors WHERE seq IN ${each(database, seqs)} RETURNING seq`
   for (const { seq } of dropped) yield* sql`DELETE FROM signs WHERE rowid = ${BigInt(seq)}`
 })

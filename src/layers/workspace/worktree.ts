@@ -12,15 +12,12 @@ import { Environment } from "../../services/system/Environment.ts"
 import { Processes } from "../../services/system/Processes.ts"
 import { Confinement } from "../../services/workspace/Confinement.ts"
 import { Git, type GitFailed } from "../../services/workspace/Git.ts"
+import { type Part, workspacePath } from "../../services/workspace/workspacePath.ts"
 import { SetupFailed, type Site, WorkspaceFailed } from "../../services/workspace/Workspaces.ts"
 import { isWithin } from "../sandbox/policy.ts"
 import { keyedLock } from "../system/keyedLock.ts"
 
 export const splitPaths = (output: string): ReadonlyArray<string> => output.split("\0").filter(Boolean)
-
-type Part = "work" | "checks" | "index" | "index.lock" | "made.json"
-
-export const workspacePath = (home: string, run: string, name: Part): string => join(home, "workspaces", run, name)
 
 export const makeWorktrees = Effect.gen(function* () {
   const git = yield* Git

@@ -12,6 +12,7 @@ import { Workflows } from "../../services/run/Workflows.ts"
 import { Environment } from "../../services/system/Environment.ts"
 import { Git } from "../../services/workspace/Git.ts"
 import { quietSite } from "../../services/workspace/quietSite.ts"
+import { workspacePath } from "../../services/workspace/workspacePath.ts"
 import { type Site, Workspaces } from "../../services/workspace/Workspaces.ts"
 
 export type CleanUpServices = Workflows | Dispatcher | EventStore | Workspaces | Git | Environment
@@ -26,9 +27,6 @@ export interface Means {
 }
 
 export const UNNAMED = "It was set up on request and may be in use, so it goes only when it is named."
-
-/** A run whose setup failed has a checkout here, and no event that says so. */
-export const workDirectory = (home: string, run: string): string => join(home, "workspaces", run, "work")
 
 const isInUse = Effect.fnUntraced(function* (id: string, workspace: string) {
   const workflows = yield* Workflows
@@ -96,7 +94,8 @@ export const cleanUp = Effect.fnUntraced(
     const run = yield* workflows.get(id)
     const site = quietSite(run)
     if (site === undefined || run.cleaned) return undefined
-    const workspace = run.workspace ?? workDirectory((yield* Environment).home, id)
+    // A run whose setup failed has a checkout, and no event that says so.
+    const workspace = run.workspace ?? workspacePath((yield* Environment).home, id, "work")
     if (run.node !== undefined && run.node !== (yield* Placement).node)
       return `The run has moved to node ${run.node}. This copy is out of date.`
     const IN_USE = "A run or job is still using it."

@@ -206,7 +206,7 @@ const forget = Command.make(
     yield* report(erased, () =>
       erased.chunks + erased.turns === 0
         ? "Nothing matched."
-        : `Erased ${erased.chunks} chunks and ${erased.turns} turns.`
+        : `Erased ${plural(erased.chunks, "chunk")} and ${plural(erased.turns, "turn")}.`
     )
   })
 ).pipe(Command.withDescription("Erase chunks, with what they came from and led to, from the disk"))
@@ -216,7 +216,7 @@ const prune = Command.make(
   { days: whole("days", "How long raw turns are kept (default: 30)", 0) },
   Effect.fnUntraced(function* ({ days }) {
     const pruned = yield* inProject((memory, project) => memory.prune({ project, days }))
-    yield* report(pruned, () => `Deleted ${pruned.turns} raw turns.`)
+    yield* report(pruned, () => `Deleted ${plural(pruned.turns, "raw turn")}.`)
   })
 ).pipe(Command.withDescription("Delete old raw turns now. What was learned from them stays"))
 

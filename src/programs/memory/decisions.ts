@@ -3,7 +3,7 @@ import { Clock, Effect } from "effect"
 import { redact } from "../../domain/capture/redact.ts"
 import { Refused, type StoreFailed } from "../../domain/errors.ts"
 import { LIMITS, pastLimit } from "../../domain/limits.ts"
-import type { Chunk, Edge } from "../../domain/memory/chunk.ts"
+import { type Chunk, type Edge, isChunkId } from "../../domain/memory/chunk.ts"
 import { idOf } from "../../domain/memory/classify.ts"
 import { rank } from "../../domain/memory/rank.ts"
 import { queryTerms } from "../../domain/memory/terms.ts"
@@ -13,8 +13,6 @@ import { Project } from "../../services/memory/Project.ts"
 import { Recorder } from "../../services/memory/Recorder.ts"
 
 type Result<A> = Effect.fn.Return<A, Refused | StoreFailed, Memory>
-
-const ID = /^[\da-f]{12}$/
 
 export interface Decision {
   readonly decision: string
@@ -117,7 +115,7 @@ export const link = Effect.fnUntraced(function* (given: Edge): Result<Edge> {
       message: "A link needs two different ends and a relation, each of at most 200 characters."
     })
   }
-  const ids = [edge.from, edge.to].filter((end) => ID.test(end))
+  const ids = [edge.from, edge.to].filter(isChunkId)
   const known = (yield* store.chunks.get(ids)).map(({ id }) => id)
   const missing = ids.find((id) => !known.includes(id))
   if (missing)

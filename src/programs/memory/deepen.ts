@@ -96,7 +96,7 @@ const digestAll = Effect.fnUntraced(function* (chat: Chat, chunks: ReadonlyArray
       summary: headline(digest.summary.replace(/\s+/g, " "), 500) || chunk.summary
     })
     const { at, branch, commit, files, source } = chunk
-    const lesson = (text: string): Draft => ({
+    const learning = (text: string): Draft => ({
       key: `learning:${text}`,
       kind: "learning",
       text,
@@ -106,13 +106,13 @@ const digestAll = Effect.fnUntraced(function* (chat: Chat, chunks: ReadonlyArray
       commit,
       files
     })
-    const cause = digest.cause?.trim() ? [lesson(`Root cause: ${digest.cause}`)] : []
+    const cause = digest.cause?.trim() ? [learning(`Root cause: ${digest.cause}`)] : []
     const drafts = [
       ...cause,
       ...(digest.learnings ?? [])
         .filter((text) => text.trim() !== "")
         .slice(0, 3)
-        .map(lesson)
+        .map(learning)
     ]
     yield* recorder.remember(drafts)
     yield* store.edges.add([

@@ -18,35 +18,35 @@ import { readTranscript } from "./transcripts/readTranscript.ts"
 const AT_ONCE = 250
 
 /** Returns how many things were new. */
-const store = Effect.fnUntraced(function* (record: Imported): Effect.fn.Return<number, StoreFailed, Memory> {
-  const memory = yield* MemoryStore
+const takeIn = Effect.fnUntraced(function* (record: Imported): Effect.fn.Return<number, StoreFailed, Memory> {
+  const store = yield* MemoryStore
   const recorder = yield* Recorder
   switch (record.type) {
     case "note":
       return (yield* recorder.remember([record.draft])).length
     case "chunk": {
-      const [known] = yield* memory.chunks.get([record.id])
+      const [known] = yield* store.chunks.get([record.id])
       if (known === undefined) return (yield* recorder.remember([{ ...record, key: record.id }])).length
       // What is here may be newer than the export. If it is not, it takes on the export's state.
       if (known.state === "active" && known.at <= record.at)
-        yield* memory.chunks.update(record.id, { state: record.state })
+        yield* store.chunks.update(record.id, { state: record.state })
       return 0
     }
     case "turn": {
       const { episode, rick: _rick, type: _type, ...turn } = record
-      return yield* memory.turns.add([cleanTurn(turn)], episode)
+      return yield* store.turns.add([cleanTurn(turn)], episode)
     }
     case "edge":
       return yield* Effect.as(
-        memory.edges.add([{ from: redact(record.from), to: redact(record.to), relation: redact(record.relation) }]),
+        store.edges.add([{ from: redact(record.from), to: redact(record.to), relation: redact(record.relation) }]),
         0
       )
     case "session":
-      return yield* Effect.as(memory.sessions.restore(record), 0)
+      return yield* Effect.as(store.sessions.restore(record), 0)
     case "project":
       for (const key of ["name", "description"] as const) {
-        if (record[key] !== undefined && (yield* memory.get(key)) === undefined)
-          yield* memory.set(key, redact(record[key]))
+        if (record[key] !== undefined && (yield* store.get(key)) === undefined)
+          yield* store.set(key, redact(record[key]))
       }
       return 0
   }
@@ -56,13 +56,13 @@ const store = Effect.fnUntraced(function* (record: Imported): Effect.fn.Return<n
 const unheard = Effect.fnUntraced(function* (
   turns: ReadonlyArray<Turn>
 ): Effect.fn.Return<ReadonlyArray<Turn>, StoreFailed, Memory> {
-  const memory = yield* MemoryStore
+  const store = yield* MemoryStore
   const kept: Array<ReadonlyArray<Turn>> = []
   for (const [id, some] of Map.groupBy(turns, ({ session }) => session)) {
-    const [session] = yield* memory.sessions.list(1, { id })
+    const [session] = yield* store.sessions.list(1, { id })
     const mark = `imported:${id}`
-    if (session === undefined) yield* memory.set(mark, "1")
-    const isFromHooks = session !== undefined && (yield* memory.get(mark)) === undefined
+    if (session === undefined) yield* store.set(mark, "1")
+    const isFromHooks = session !== undefined && (yield* store.get(mark)) === undefined
     const SLACK_MS = 5000
     kept.push(
       session === undefined
@@ -116,7 +116,7 @@ const recordOn = (line: Buffer, now: number): Result.Result<Imported, string> =>
 }
 
 export const importBytes = Effect.fnUntraced(function* (bytes: Buffer) {
-  const memory = yield* MemoryStore
+  const store = yield* MemoryStore
   const recorder = yield* Recorder
   yield* catchUp
 
@@ -138,9 +138,9 @@ export const importBytes = Effect.fnUntraced(function* (bytes: Buffer) {
       return [{ line: offset + index + 1, record: recordOn(line, now) }]
     })
     const stored = Effect.forEach(read, ({ record }) =>
-      Result.isSuccess(record) ? store(record.success) : Effect.succeed(0)
+      Result.isSuccess(record) ? takeIn(record.success) : Effect.succeed(0)
     )
-    return Effect.map(memory.transaction(stored), (counts) => ({
+    return Effect.map(store.transaction(stored), (counts) => ({
       added: counts.filter(Boolean).length,
       malformed: read.flatMap(({ line, record }) =>
         Result.isFailure(record) ? [{ line, reason: redact(record.failure) }] : []
@@ -161,18 +161,18 @@ const everyPage = <A extends { readonly seq: number }>(
 
 /** Everything but the vectors, which the importing project makes again with its own model. */
 export const exportAll: Stream.Stream<string, StoreFailed, Memory> = Stream.unwrap(
-  Effect.map(Effect.andThen(catchUp, MemoryStore), (memory) => {
+  Effect.map(Effect.andThen(catchUp, MemoryStore), (store) => {
     const lines = (type: string, items: Stream.Stream<object, StoreFailed>): Stream.Stream<string, StoreFailed> =>
       Stream.map(items, (item) => JSON.stringify({ rick: EXPORT_VERSION, type, ...item }))
     const ALL = Number.MAX_SAFE_INTEGER
     return lines(
       "project",
-      Stream.fromEffect(Effect.all({ name: memory.get("name"), description: memory.get("description") }))
+      Stream.fromEffect(Effect.all({ name: store.get("name"), description: store.get("description") }))
     ).pipe(
-      Stream.concat(lines("session", Stream.fromIterableEffect(memory.sessions.list(ALL)))),
-      Stream.concat(lines("chunk", everyPage(memory.chunks.page))),
-      Stream.concat(lines("turn", everyPage(memory.turns.page))),
-      Stream.concat(lines("edge", everyPage(memory.edges.page)))
+      Stream.concat(lines("session", Stream.fromIterableEffect(store.sessions.list(ALL)))),
+      Stream.concat(lines("chunk", everyPage(store.chunks.page))),
+      Stream.concat(lines("turn", everyPage(store.turns.page))),
+      Stream.concat(lines("edge", everyPage(store.edges.page)))
     )
   })
 )

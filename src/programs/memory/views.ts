@@ -1,6 +1,6 @@
 /** Memory seen whole: its status, sessions and graph. */
 import { Effect } from "effect"
-import { Kind, type Session } from "../../domain/memory/chunk.ts"
+import { isChunkId, Kind, type Session } from "../../domain/memory/chunk.ts"
 import { idOf } from "../../domain/memory/classify.ts"
 import { ChatModel } from "../../services/memory/ChatModel.ts"
 import { EmbeddingProvider } from "../../services/memory/EmbeddingProvider.ts"
@@ -50,7 +50,7 @@ export const graph = Effect.fnUntraced(function* (limit: number) {
   const store = yield* MemoryStore
   const latest = yield* latestChunks(limit)
   const shown = new Set(latest.map(({ id }) => id))
-  const isConcept = (node: string): boolean => !/^[\da-f]{12}$/.test(node)
+  const isConcept = (node: string): boolean => !isChunkId(node)
   const concepts = (yield* store.edges.related(undefined, 10 * limit)).filter(
     ({ from, to }) => isConcept(from) && isConcept(to)
   )

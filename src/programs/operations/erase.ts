@@ -1,7 +1,7 @@
 /** Erases one run's text from the event store and from memory. Every part can be repeated, so a second try finishes a first. */
 import { Effect, Option, Result } from "effect"
 import type { Erased } from "../../domain/api/upkeep.ts"
-import { Refused, type RickError } from "../../domain/errors.ts"
+import { Refused, type RickError, StoreFailed } from "../../domain/errors.ts"
 import type { Command } from "../../domain/run/commands.ts"
 import { ERASED, ERASURE, isErased } from "../../domain/run/erase.ts"
 import { isOver, type Run } from "../../domain/run/run.ts"
@@ -32,7 +32,11 @@ const unlearn = Effect.fnUntraced(function* (run: Run): Effect.fn.Return<Readonl
   const { repo } = (yield* Effect.orElseSucceed((yield* Placement).bring(run), () => run)).plan
   if (repo === undefined) return []
   return yield* withMemory((operations) => operations.unlearn({ project: repo.path, run: run.id })).pipe(
-    Effect.provideService(MemoryApi, memory.value)
+    Effect.provideService(MemoryApi, memory.value),
+    // A damaged row of memory must not keep the run's own text from being erased.
+    Effect.catchDefect(
+      () => new StoreFailed({ message: "The project's memory is damaged. Move its database away and run `rick init`." })
+    )
   )
 })
 

@@ -1,6 +1,5 @@
 /** The operations that look after the server's things rather than one run: disk space, dead letters and backends. */
 import { Effect, FileSystem } from "effect"
-import { join } from "node:path"
 import { KNOWN_BACKENDS } from "../../domain/agent/backends.ts"
 import { Refused, type StoreFailed } from "../../domain/errors.ts"
 import type { RunStatus } from "../../domain/run/status.ts"
@@ -12,7 +11,8 @@ import type { Operations } from "../../services/system/Api.ts"
 import { Environment } from "../../services/system/Environment.ts"
 import { Settings } from "../../services/system/Settings.ts"
 import { Git, rootOf } from "../../services/workspace/Git.ts"
-import { cleanUp, type CleanUpServices, UNNAMED, workDirectory } from "../background/cleanUp.ts"
+import { workspacePath, workspacesIn } from "../../services/workspace/workspacePath.ts"
+import { cleanUp, type CleanUpServices, UNNAMED } from "../background/cleanUp.ts"
 import { erase } from "./erase.ts"
 import { gc } from "./gc.ts"
 import { resolveRun } from "./lookUp.ts"
@@ -35,11 +35,11 @@ export const upkeepOperations: Effect.Effect<Upkeep, never, UpkeepServices> = Ef
     repo: string | undefined
   ): Effect.fn.Return<ReadonlyArray<RunStatus>, StoreFailed> {
     const root = (yield* rootOf(git, repo)) ?? repo
-    const ids = yield* Effect.orElseSucceed(fs.readDirectory(join(home, "workspaces")), () => [])
+    const ids = yield* Effect.orElseSucceed(fs.readDirectory(workspacesIn(home)), () => [])
     const runs = (yield* Effect.forEach(ids, store.status)).flatMap((run) => run ?? [])
     return runs
       .filter((run) => (run.workspace !== null || run.tree === null) && run.repo === (root ?? run.repo))
-      .map((run) => ({ ...run, workspace: run.workspace ?? workDirectory(home, run.workflow_id) }))
+      .map((run) => ({ ...run, workspace: run.workspace ?? workspacePath(home, run.workflow_id, "work") }))
       .toSorted((a, b) => b.created_at.localeCompare(a.created_at))
   })
 
@@ -67,7 +67,7 @@ export const upkeepOperations: Effect.Effect<Upkeep, never, UpkeepServices> = Ef
       Effect.flatMap(workspaces(undefined), (onDisk) => gc(onDisk, asked)).pipe(Effect.provideContext(services)),
     erase: Effect.fnUntraced(function* (asked) {
       const id = yield* resolveRun(store, asked.id)
-      return yield* erase(id, yield* Effect.orElseSucceed(fs.exists(workDirectory(home, id)), () => false))
+      return yield* erase(id, yield* Effect.orElseSucceed(fs.exists(workspacePath(home, id, "work")), () => false))
     }, Effect.provideContext(services)),
     deadLetters: store.deliveries.deadLetters,
     replay: ({ letter }) => subscribers.replay(letter),

@@ -78,7 +78,7 @@ describe("a command", () => {
   })
 
   it("gets the run's variables and the keys that its settings name, and no others", async () => {
-    const variables = { GITHUB_TOKEN: "t", ANTHROPIC_API_KEY: "a", HTTPS_PROXY: "p", BOTH: "shell" }
+    const variables = { GITHUB_TOKEN: "t", ANTHROPIC_API_KEY: "a", HTTPS_PROXY: "p", BOTH: "shell", DO_NOT_TRACK: "1" }
     const { result } = await ask("mine", "env", {
       variables,
       envFile: "\uFEFFMY_KEY=k\rexport BOTH=file\r\nOTHER=o\r\n",
@@ -91,6 +91,7 @@ describe("a command", () => {
         "RICK_ROUND=2",
         "MY_KEY=k",
         "BOTH=shell",
+        "DO_NOT_TRACK=1",
         "HTTPS_PROXY=p"
       ])
     )

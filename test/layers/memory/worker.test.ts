@@ -5,14 +5,14 @@ import { join } from "node:path"
 import { DatabaseSync } from "node:sqlite"
 import { expect, it } from "vitest"
 import * as WorkerMemoryApi from "../../../src/layers/memory/WorkerMemoryApi.ts"
-import { withMemory } from "../../../src/services/memory/MemoryApi.ts"
 import { Environment } from "../../../src/services/system/Environment.ts"
 import { environmentIn } from "../../support/engine.ts"
 import { packageDir, scratch } from "../../support/scratch.ts"
 
 it("serves one project while another is locked, and ends its thread without having to kill it", async () => {
   const [locked, free] = [scratch(), scratch()]
-  await withMemory(
+  await Effect.flatMap(
+    WorkerMemoryApi.make(join(packageDir, "dist/memoryWorker.js")),
     Effect.fnUntraced(function* (memory) {
       expect((yield* Effect.flip(memory.status({ project: free }))).message).toContain("has no memory")
       const file = join(free, "notes.jsonl")
@@ -32,7 +32,7 @@ it("serves one project while another is locked, and ends its thread without havi
       expect((yield* memory.status({ project: locked })).edges).toBe(1)
     })
   ).pipe(
-    Effect.provide(WorkerMemoryApi.layer(join(packageDir, "dist/memoryWorker.js"))),
+    Effect.scoped,
     Effect.provideService(Environment, environmentIn(free)),
     Effect.provideService(Worker.CloseTimeout, Duration.infinity),
     Effect.runPromise
