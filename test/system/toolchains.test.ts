@@ -167,7 +167,7 @@ fn looks_around() {
   expect(git(user.repo, "diff", "--name-only", "trunk", run.commit)).toBe("new.txt")
 })
 
-// The build cache is empty in the sandbox, so each check compiles the standard library.
+// The run's build cache starts empty, so the first check compiles the standard library.
 it("passes a Go module", { timeout: 480_000 }, async () => {
   const user = gateUser()
   const root = install(user, tool("go/go"), "sdk/go")
@@ -177,6 +177,7 @@ it("passes a Go module", { timeout: 480_000 }, async () => {
     "sums_test.go": `package sums
 
 import (
+	"os"
 	"os/exec"
 	"runtime"
 	"testing"
@@ -185,6 +186,9 @@ import (
 func TestSurroundings(t *testing.T) {
 	if output, err := exec.Command("./secrets.sh").Output(); err != nil || runtime.GOROOT() != "${root}" {
 		t.Fatal(string(output), runtime.GOROOT())
+	}
+	if entries, _ := os.ReadDir(os.Getenv("GOCACHE")); len(entries) == 0 {
+		t.Fatal("The checks share no build cache")
 	}
 }
 `

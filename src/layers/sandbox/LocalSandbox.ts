@@ -1,5 +1,6 @@
 /** Runs checks in the sandbox that the settings choose, or in none where the user has chosen `sandbox: host`. */
 import { Effect, FileSystem, Layer } from "effect"
+import { join } from "node:path"
 import { SandboxUnavailable } from "../../domain/errors.ts"
 import type { RunSettings } from "../../domain/settings/settings.ts"
 import { BASIC, HOST, matching, named } from "../../domain/settings/variables.ts"
@@ -49,9 +50,13 @@ const make = Effect.fnUntraced(function* (driver: Driver) {
   const run = Effect.fnUntraced(
     function* (check: Check, onLine: OnLine) {
       const { sandbox } = check.settings
+      // Go would compile its standard library for every check, since its own cache is in the hidden home.
+      const cache = sandbox === "auto" ? check.cache : undefined
+      if (cache) yield* fs.makeDirectory(cache, { recursive: true, mode: 0o700 })
       const env = {
         ...matching(environment.variables, BASIC, ...(sandbox === "host" ? [HOST] : [])),
         ...{ PATH: check.settings.path, CI: "true", NO_COLOR: "1" },
+        ...(cache && { GOCACHE: join(cache, "go-build") }),
         ...named(yield* settings.variables, check.settings.gate.env)
       }
       const cwd = yield* fs.realPath(check.cwd)

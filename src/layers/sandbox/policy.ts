@@ -103,7 +103,7 @@ export const toolchains = (path: string, { userHome, variables }: Environment["S
   ]
 }
 
-export const policyFor = ({ cwd, repo, settings }: Check, environment: Environment["Service"]): Policy => {
+export const policyFor = ({ cache, cwd, repo, settings }: Check, environment: Environment["Service"]): Policy => {
   const { configDir, home, userHome } = environment
   const secret = existing([userHome, home, configDir, repo.path, repo.git_dir])
   const hidden = [...new Set([...existing(PRIVATE_PLACES), ...secret].map((path) => realpathSync(path)))].filter(
@@ -125,7 +125,7 @@ export const policyFor = ({ cwd, repo, settings }: Check, environment: Environme
     ...existing(gitParts(repo.git_dir, cwd)),
     ...granted(settings.gate.read)
   ]
-  const writable = [cwd, ...granted(settings.gate.write)]
+  const writable = [cwd, ...existing(cache ? [cache] : []), ...granted(settings.gate.write)]
   // A link that is in sight already leads to its target, which is listed too, and older bubblewraps cannot mount on one.
   const isNeeded = (path: string): boolean =>
     realpathSync(path) === path ||

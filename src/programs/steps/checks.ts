@@ -59,7 +59,9 @@ type Named = ReadonlyArray<readonly [name: string, command: string]>
 
 const runOn = Effect.fnUntraced(function* (context: StepContext, site: Workplace, tree: string, checks: Named) {
   const cwd = yield* (yield* Workspaces).cleanCopy(site, tree)
-  const all = Effect.forEach(checks, ([name, command]) => runCheck(context, name, { ...site, command, cwd }))
+  const all = Effect.forEach(checks, ([name, command]) =>
+    runCheck(context, name, { ...site, command, cwd, cache: `${cwd}.cache` })
+  )
   return yield* site.settings.gate.serial ? turn.withPermit(all) : all
 }, Effect.scoped)
 

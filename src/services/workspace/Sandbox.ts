@@ -8,6 +8,8 @@ export interface Check {
   /** A shell command. */
   readonly command: string
   readonly cwd: string
+  /** A directory, made if need be, in which a compiler may keep its cache from one check of a run to the next. */
+  readonly cache?: string
   readonly repo: Repository
   readonly settings: RunSettings
 }
