@@ -72,7 +72,7 @@ export const erase = Effect.fnUntraced(function* (
   // A transaction that read the run before it was erased has put its status back. This one comes after any such.
   yield* workflows.transact(id, { source: "system", commands: [mark(true)] })
   const bundlesKept = node === undefined ? undefined : yield* releaseBundles(id, false)
-  const isRewritten = yield* store.upkeep.compact(false)
+  const isRewritten = yield* store.upkeep.compact(true)
 
   // A refusal says that the project is no longer there. Any other failure leaves lessons that can still be found.
   if (Result.isFailure(unlearned) && unlearned.failure._tag !== "Refused")
