@@ -106,16 +106,23 @@ export const crashSite = () => {
   }
 
   return {
-    /** Events that share a transaction reach the disk together, so this returns the last one that did. */
-    killAfterEvent: async (number) => {
-      const ticket = `event-${number}`
-      const doomed = await serve({ NODE_OPTIONS: `--import=${PRELOAD}`, DIE_AFTER_EVENT: String(number) })
-      await doomed.begin(ticket).catch(() => {})
-      const [, version, type] = /Dying after event (\d+), (\S+)/.exec((await doomed.done).stderr)
-      const server = await serve()
-      await verify(server, ticket)
-      await server.kill()
-      return { version: Number(version), type }
+    /**
+     * Kills a new run after each event that `next` numbers, until it gives none. Events that share a transaction reach the
+     * disk together, so `next` is told the last one that did. Each server finishes one run, and dies in the following one.
+     */
+    killAfterEvents: async (next) => {
+      let last = { version: 0 }
+      for (let run = 1; ; run++) {
+        const number = next(last)
+        const doom = { NODE_OPTIONS: `--import=${PRELOAD}`, DIE_IN_RUN: String(run), DIE_AFTER_EVENT: String(number) }
+        const server = await serve(doom)
+        if (last.ticket) await verify(server, last.ticket)
+        if (number === undefined) return server.kill().then(() => last)
+        const ticket = `event-${number}`
+        await server.begin(ticket).catch(() => {})
+        const [, version, type] = /Dying after event (\d+), (\S+)/.exec((await server.done).stderr)
+        last = { ticket, type, version: Number(version) }
+      }
     },
 
     /** Kills the server again and again until the run has ended or `most` is reached, and returns how many kills met it live. */

@@ -1,6 +1,8 @@
-// Loaded into the server, which it kills the moment that a run's event number DIE_AFTER_EVENT is on disk.
+// Loaded into the server, which it kills the moment that event number DIE_AFTER_EVENT of run number DIE_IN_RUN is on disk.
 import { writeSync } from "node:fs"
 import { DatabaseSync } from "node:sqlite"
+
+const LAST_EVENT = "SELECT version, event FROM events WHERE stream = ? ORDER BY version DESC LIMIT 1"
 
 const { prepare } = DatabaseSync.prototype
 
@@ -11,7 +13,7 @@ DatabaseSync.prototype.prepare = function (sql, ...rest) {
     const commit = statement[method].bind(statement)
     statement[method] = (...args) => {
       const result = commit(...args)
-      const last = prepare.call(this, "SELECT version, event FROM events ORDER BY position DESC LIMIT 1").get()
+      const last = prepare.call(this, LAST_EVENT).get(Number(process.env.DIE_IN_RUN))
       if (last?.version >= Number(process.env.DIE_AFTER_EVENT)) {
         writeSync(2, `Dying after event ${last.version}, ${JSON.parse(last.event).type}\n`)
         process.kill(process.pid, "SIGKILL")

@@ -1,8 +1,10 @@
 // A user with an empty home, who drives the built binary. Nothing of this machine's settings or logins is in reach.
+import { Result } from "effect"
 import { spawn } from "node:child_process"
 import { existsSync, mkdirSync, readFileSync } from "node:fs"
+import { readFile } from "node:fs/promises"
 import { join } from "node:path"
-import { onTestFinished } from "vitest"
+import { onTestFinished, vi } from "vitest"
 import { packageDir, scratch, writeFiles } from "./scratch.ts"
 
 export const binary = join(packageDir, "dist/main.js")
@@ -15,6 +17,21 @@ export const noAgents = (root) =>
       join(root, `no-such-${name}`)
     ])
   )
+
+/** What `rick stop` does, without the cost of another process. The file may name a server that is long gone. */
+const stopServer = async (file) => {
+  const health = await readFile(file, "utf8")
+    .then(JSON.parse)
+    .then(async ({ pid, url }) => ({
+      pid,
+      answer: await (await fetch(`${url}/healthz`, { signal: AbortSignal.timeout(5000) })).json()
+    }))
+    .catch(() => undefined)
+  if (health === undefined || health.answer.pid !== health.pid) return
+  const signal = (name) => Result.isSuccess(Result.try(() => process.kill(health.pid, name)))
+  signal("SIGTERM")
+  await vi.waitUntil(() => !existsSync(file) || !signal(0), { timeout: 30_000, interval: 20 })
+}
 
 export const newUser = (variables = {}) => {
   const root = scratch()
@@ -47,8 +64,7 @@ export const newUser = (variables = {}) => {
 
   const serverFile = join(env.RICK_HOME, "server.json")
   onTestFinished(async () => {
-    if (existsSync(serverFile))
-      await new Promise((done) => spawn(process.execPath, [binary, "stop"], { env }).on("close", done))
+    if (existsSync(serverFile)) await stopServer(serverFile)
   })
 
   return {

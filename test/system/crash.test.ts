@@ -6,8 +6,9 @@ import { dice } from "../support/dice.ts"
 const PATIENT = { timeout: 600_000 }
 
 it("finishes a run whose server was killed after any one of its events", PATIENT, async () => {
-  let last = { version: 0 }
-  while (last.type !== "workspace.removed") last = await crashSite().killAfterEvent(last.version + 1)
+  const last = await crashSite().killAfterEvents(({ type, version }) =>
+    type === "workspace.removed" ? undefined : version + 1
+  )
   expect(last.version).toBeGreaterThan(35)
 })
 

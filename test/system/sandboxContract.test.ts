@@ -117,7 +117,7 @@ it("lets Node run under a memory limit in bubblewrap", async () => {
 it("gives a container no directory that holds Rick's settings", async () => {
   const user = gateUser()
   const lines = []
-  writeFiles(user.root, { "config/env": "made-up" })
+  writeFiles(user.root, { "config/env": "KEY=made-up" })
   const settings = { ...SANDBOXES.container(user), gate: { read: [user.root] } }
   const check = runCheck(user, settings, `cat ${user.root}/config/env`, (line) => lines.push(line))
 

@@ -2,6 +2,7 @@
 import { expect, it } from "vitest"
 import { crashSite } from "../../support/crashes.ts"
 
-it.each([1, 21])("finishes a run whose server was killed after event %i", async (number) =>
-  expect((await crashSite().killAfterEvent(number)).version).toBeGreaterThanOrEqual(number)
-)
+it("finishes a run whose server was killed after its first event, and one killed half-way", async () => {
+  const numbers = [1, 21]
+  expect((await crashSite().killAfterEvents(() => numbers.shift())).version).toBeGreaterThanOrEqual(21)
+})
