@@ -31,17 +31,22 @@ const execute = ([program = "", ...args]: ReadonlyArray<string>): SpawnSyncRetur
   // The empty environment keeps out a user's settings for tracing and hosted services, which would slow a peer.
   spawnSync(program, args, { env: { TMPDIR: tmpdir() }, encoding: "utf8" })
 
-/** Beside `rick.ts`, which finds the package from its own place. */
-const BUNDLE = "engine/rick.bundle.mjs"
-const RICK: Engine = { name: "Rick", file: BUNDLE, flags: SERVER_NODE_FLAGS }
-const ON_DEFAULTS: Engine = { name: "Rick on Node's defaults", file: BUNDLE }
+const RICK: Engine = { name: "Rick", file: "engine/rick.ts", flags: SERVER_NODE_FLAGS }
+const ON_DEFAULTS: Engine = { name: "Rick on Node's defaults", file: RICK.file }
+const PASS = "engine/pass.ts"
 
-/** As the server is built. From source, Node's type stripping and Effect's separate modules would be measured too. */
-const bundleRick = (): Promise<unknown> =>
+/** Beside its source, since each finds its packages from its own place. */
+const built = (file: string): string => join(bench, file.replace(/\.ts$/, ".bundle.mjs"))
+
+/**
+ * Node's type stripping takes memory of its own, so no pass loads TypeScript. Rick is bundled as its server is, and the
+ * peers' packages stay as they are installed.
+ */
+const compile = (file: string): Promise<unknown> =>
   build({
-    ...asServer,
-    input: join(bench, "engine/rick.ts"),
-    output: { file: join(bench, BUNDLE), codeSplitting: false }
+    ...(file === RICK.file ? asServer : { platform: "node", external: /^[^./]/ }),
+    input: join(bench, file),
+    output: { file: built(file), codeSplitting: false }
   })
 
 const PEERS: ReadonlyArray<Engine> = [
@@ -66,7 +71,7 @@ const isAvailable = ({ lacks, name }: Engine): boolean => {
 }
 
 const pass = async ({ file, flags = [], name, under = [] }: Engine): Promise<Figures> => {
-  const command = [...under, process.execPath, ...flags, join(bench, "engine/pass.ts"), join(bench, file)]
+  const command = [...under, process.execPath, ...flags, built(PASS), built(file)]
   const { status, stderr, stdout } = execute(command)
   assert.equal(status, 0, `${name} failed:\n${stderr}`)
   return JSON.parse(stdout)
@@ -80,8 +85,8 @@ const MEASURES = [
 
 export const run: Suite["run"] = async () => {
   installPackages()
-  await bundleRick()
   const peers = PEERS.filter(isAvailable)
+  await Promise.all([PASS, RICK.file, ...peers.map(({ file }) => file)].map(compile))
   const contenders = Object.fromEntries(
     [RICK, ON_DEFAULTS, ...peers].map((engine) => [engine.name, () => pass(engine)])
   )

@@ -86,6 +86,8 @@ const secretsIn = (content: string): ReadonlyArray<Range> => {
   const isSuspect = anyClue.test(content)
   for (const scanner of scanners) if (isSuspect || !scanner.hasClue) void scanner.file?.(source)
   for (const pattern of patterns) {
+    // `matchAll` first copies its pattern, which costs more than searching a short text.
+    if (content.search(pattern) === -1) continue
     for (const match of content.matchAll(pattern)) if (match.indices?.[1]) found.push(match.indices[1])
   }
   // Not toSorted, because the hook runs on Node 18.

@@ -87,9 +87,9 @@ const make = Effect.gen(function* () {
     explainedWithSetup
   )
 
-  const leftOut = Effect.fnUntraced(function* (site: Site) {
-    const { ignored, unsaved } = yield* snapshots.leftOut(site)
-    return { ignored, unsaved: [...unsaved, ...(yield* editedSubmodules(copyOf(site, pathOf(site, "work"))))] }
+  /** After a snapshot, a file that is still new is one that git would not take. */
+  const unsaved = Effect.fnUntraced(function* (site: Site) {
+    return [...(yield* snapshots.newFiles(site)), ...(yield* editedSubmodules(copyOf(site, pathOf(site, "work"))))]
   }, explained)
 
   const checkpoint = Effect.fnUntraced(function* (site: Site, step: Pick<StepState, "id" | "attempt" | "round">) {
@@ -198,7 +198,8 @@ const make = Effect.gen(function* () {
     anticipateChecks,
     open,
     snapshot,
-    leftOut,
+    unsaved,
+    ignored: (site) => explained(snapshots.ignored(site)),
     checkpoint,
     restore,
     updateDependencies,

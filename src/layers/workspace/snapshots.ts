@@ -20,10 +20,16 @@ const Made = Schema.Struct({
 })
 const MadeJson = Schema.fromJsonString(Made)
 
+/** Forgetting a run's latest snapshot only costs a git command. */
+const REMEMBERED = 200
+
 export const makeSnapshots = Effect.fnUntraced(function* ({ pathOf, reattach }: Worktrees) {
   const git = yield* Git
   const fs = yield* FileSystem.FileSystem
   const lock = keyedLock()
+  /** The latest snapshot of each run whose index has not changed since. */
+  const latest = new Map<string, { readonly tree: string; readonly began: number }>()
+  let moment = 0
 
   const inWork = (site: Site, args: ReadonlyArray<string>, stdin?: string): Effect.Effect<string, GitFailed> =>
     git(pathOf(site, "work"), args, { env: { GIT_INDEX_FILE: pathOf(site, "index") }, stdin })
@@ -102,23 +108,34 @@ export const makeSnapshots = Effect.fnUntraced(function* ({ pathOf, reattach }: 
       ? Effect.void
       : inWork(site, ["update-index", ...flags, "-z", "--stdin"], `${paths.join("\0")}\0`)
 
-  const take = Effect.fnUntraced(
-    function* (site: Site) {
-      const [changes, added] = yield* Effect.all([changedFiles(site), newFiles(site)], { concurrency: 2 })
-      const paths = (deleted: boolean): ReadonlyArray<string> =>
-        changes.flatMap(({ isDeleted, path }) => (isDeleted === deleted ? [path] : []))
-      yield* update(site, ["--force-remove"], paths(true))
-      yield* update(site, ["--add", "--remove", "--replace"], [...paths(false), ...added])
-      return yield* inWork(site, ["write-tree"])
-    },
-    (effect, site) => withIndex(site, effect)
-  )
+  /** Steps that ask together share one look at the files, if it began after each of them asked. */
+  const takeSince = Effect.fnUntraced(function* (site: Site, asked: number) {
+    const last = latest.get(site.run)
+    if (last !== undefined && last.began > asked) return last.tree
+    latest.delete(site.run)
+    const began = ++moment
+    const [changes, added] = yield* Effect.all([changedFiles(site), newFiles(site)], { concurrency: 2 })
+    const paths = (deleted: boolean): ReadonlyArray<string> =>
+      changes.flatMap(({ isDeleted, path }) => (isDeleted === deleted ? [path] : []))
+    yield* update(site, ["--force-remove"], paths(true))
+    yield* update(site, ["--add", "--remove", "--replace"], [...paths(false), ...added])
+    const tree = last && changes.length + added.length === 0 ? last.tree : yield* inWork(site, ["write-tree"])
+    latest.set(site.run, { tree, began })
+    for (const oldest of [...latest.keys()].slice(0, -REMEMBERED)) latest.delete(oldest)
+    return tree
+  })
+
+  const take = (site: Site): Effect.Effect<string, { readonly message: string }> =>
+    Effect.suspend(() => withIndex(site, takeSince(site, moment)))
+
+  const forget = (site: Site): Effect.Effect<void> => Effect.sync(() => void latest.delete(site.run))
 
   const restore = (site: Site, tree: string): Effect.Effect<unknown, { readonly message: string }> =>
-    withIndex(site, inWork(site, ["read-tree", "--reset", "-u", tree]))
+    withIndex(site, Effect.andThen(forget(site), inWork(site, ["read-tree", "--reset", "-u", tree])))
 
   /** Takes whatever is now untracked to be setup's. */
   const markSetup = Effect.fnUntraced(function* (site: Site) {
+    yield* forget(site)
     const [files, ignored] = site.settings.setup
       ? yield* Effect.all([untracked(site), untracked(site, "--ignored", "--directory")])
       : [[], []]
@@ -126,18 +143,12 @@ export const makeSnapshots = Effect.fnUntraced(function* ({ pathOf, reattach }: 
     yield* fs.writeFileString(pathOf(site, "made.json"), yield* Schema.encodeEffect(MadeJson)(made))
   })
 
-  /** After a snapshot, a file that is still new is one that git would not take. */
-  const leftOut = Effect.fnUntraced(function* (site: Site) {
-    const [made, unsaved, ignored] = yield* Effect.all(
-      [madeBySetup(site), newFiles(site), untracked(site, "--ignored", "--directory")],
-      { concurrency: 3 }
+  const ignored = Effect.fnUntraced(function* (site: Site) {
+    const known = new Set((yield* madeBySetup(site)).ignored)
+    return (yield* untracked(site, "--ignored", "--directory")).filter(
+      (path) => !known.has(path) && !(isDependency(path) && !path.slice(0, -1).includes("/"))
     )
-    const known = new Set(made.ignored)
-    return {
-      unsaved,
-      ignored: ignored.filter((path) => !known.has(path) && !(isDependency(path) && !path.slice(0, -1).includes("/")))
-    }
   })
 
-  return { take, restore, markSetup, leftOut }
+  return { take, restore, markSetup, newFiles, ignored }
 })

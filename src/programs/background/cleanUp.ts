@@ -66,9 +66,9 @@ const secure = Effect.fnUntraced(function* (run: Run, site: Site, workspace: str
   const git = yield* Git
   const { base, git_dir } = site.repo
   const tree = yield* workspaces.snapshot(site)
-  const { ignored, unsaved } = yield* workspaces.leftOut(site)
+  const unsaved = yield* workspaces.unsaved(site)
   if (unsaved.length > 0) return { kept: `It holds files that git cannot keep: ${some(unsaved)}.` }
-  const outside = means.discard ? [] : yield* privateFiles(run, site, workspace, ignored)
+  const outside = means.discard ? [] : yield* privateFiles(run, site, workspace, yield* workspaces.ignored(site))
   if (outside.length > 0) return { kept: `It holds files outside git, which force would delete: ${some(outside)}.` }
 
   // Commits made by hand on no branch would go with the worktree.

@@ -24,7 +24,7 @@ const takeWork = Effect.fnUntraced(function* (
   const workspaces = yield* Workspaces
   const checkpoint = workspaces.checkpoint(site, step)
   const tree = yield* checkpoint
-  const { unsaved } = yield* workspaces.leftOut(site)
+  const unsaved = yield* workspaces.unsaved(site)
   if (unsaved.length > 0) {
     const description = `${unsaved.slice(0, 20).join(", ")}: a commit cannot hold a nested git repository (delete its .git), edits inside a submodule, or a name that is not UTF-8.`
     return { output: text, tree, verdict: failing("Some files cannot be committed", description) }

@@ -31,12 +31,12 @@ export const changeIn = Effect.fnUntraced(function* (
   const since = judged === tree ? undefined : judged
   const diff = (from: string, ...format: ReadonlyArray<string>): Effect.Effect<string, GitFailed> =>
     git(repo.git_dir, ["-c", `core.bigFileThreshold=${LARGEST_SHOWN}`, "diff-tree", "-r", ...format, from, tree])
-  const [names, stat, patch, { ignored }] = yield* Effect.all(
+  const [names, stat, patch, ignored] = yield* Effect.all(
     [
       diff(repo.base_tree, "-z", "--name-only"),
       diff(repo.base_tree, "-M", "--stat=120"),
       diff(since ?? repo.base_tree, "-M", "-p", "-U8"),
-      (yield* Workspaces).leftOut(site)
+      (yield* Workspaces).ignored(site)
     ],
     { concurrency: 3 }
   )

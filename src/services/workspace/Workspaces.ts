@@ -30,13 +30,10 @@ export class Workspaces extends Context.Service<
     exists(site: Site): Effect.Effect<boolean, WorkspaceFailed>
     /** If the workspace has been deleted, makes it again with `tree` in it. */
     open(site: Site, tree: string): Effect.Effect<void, WorkspaceFailed | SetupFailed>
-    /** New files that the last snapshot lacks: those that git cannot store, and those that it ignores. */
-    leftOut(
-      site: Site
-    ): Effect.Effect<
-      { readonly unsaved: ReadonlyArray<string>; readonly ignored: ReadonlyArray<string> },
-      WorkspaceFailed
-    >
+    /** New files that the last snapshot lacks because git cannot store them. */
+    unsaved(site: Site): Effect.Effect<ReadonlyArray<string>, WorkspaceFailed>
+    /** New files that git ignores, other than setup's. */
+    ignored(site: Site): Effect.Effect<ReadonlyArray<string>, WorkspaceFailed>
     /** The tree of the files as they are, whatever was staged or committed. Ignored files and setup's are not in it. */
     snapshot(site: Site): Effect.Effect<string, WorkspaceFailed>
     /** A snapshot that is also kept under `refs/rick/` in the user's repository. */
