@@ -10,6 +10,7 @@ import type { Row, Suite } from "./suite.ts"
 import * as tokens from "./tokens.ts"
 import * as ui from "./ui.ts"
 import * as user from "./user/suite.ts"
+import * as growth from "./wide/growth.ts"
 import * as wide from "./wide/suite.ts"
 
 /** `needs` names an environment variable without which the suite cannot run. */
@@ -17,6 +18,7 @@ const suites: Readonly<Record<string, Suite & { readonly needs?: string }>> = {
   engine,
   user,
   wide,
+  growth,
   tokens,
   stats,
   ui,

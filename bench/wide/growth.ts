@@ -3,7 +3,7 @@ import assert from "node:assert/strict"
 import { join } from "node:path"
 import type { RunStatus } from "../../src/domain/run/status.ts"
 import type { StepFile, WorkflowFile } from "../../src/domain/workflow/definition.ts"
-import { median, millis, repeat, type Row } from "../suite.ts"
+import { median, millis, repeat, type Row, type Suite } from "../suite.ts"
 import { asUser, writeFile } from "../user/user.ts"
 import { connectHandler, requestFor, withServer } from "./server.ts"
 
@@ -68,7 +68,7 @@ export const measure = ({ rounds, steps }: Shape): Promise<Readonly<Record<strin
       const start = performance.now()
       const id = (await rpc<RunStatus>("start", { request: { dag: "large", prompt: "Go", project } })).workflow_id
       await http("/rpc", requestFor("watch", { id }))
-      const run = performance.now() - start
+      const whole = performance.now() - start
       await handler.close()
       const rss = await server.rss()
       const { error, round, waiting_on } = await rpc<RunStatus>("status", { id })
@@ -82,7 +82,7 @@ export const measure = ({ rounds, steps }: Shape): Promise<Readonly<Record<strin
         assert.ok(!answer.isError)
       }).finally(() => mcp.close())
       const figures = {
-        "the run, watched, ms": run,
+        "the run, watched, ms": whole,
         "server RSS after it, MB": rss,
         "`validate`, ms": await typical(() => rpc("validate", { file })),
         "`rick workflows show`, ms": await millis(() => user.rick(["workflows", "show", "large"])),
@@ -99,7 +99,7 @@ export const measure = ({ rounds, steps }: Shape): Promise<Readonly<Record<strin
     })
   )
 
-export const growth = async (): Promise<ReadonlyArray<Row>> => {
+export const run: Suite["run"] = async () => {
   const rows: Array<Row> = []
   for (const [name, size, shape] of SHAPES) {
     const small = await measure(shape(size))

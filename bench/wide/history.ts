@@ -2,6 +2,7 @@
 import * as NodeServices from "@effect/platform-node/NodeServices"
 import { Effect, Layer } from "effect"
 import { createHash, randomUUID } from "node:crypto"
+import type { StoreFailed } from "../../src/domain/errors.ts"
 import { type Decision, request } from "../../src/domain/run/decide.ts"
 import type { RunEvent } from "../../src/domain/run/events.ts"
 import { evolve } from "../../src/domain/run/evolve.ts"
@@ -64,12 +65,18 @@ export const withStore = <A, E>(file: string, use: (store: EventStore["Service"]
     Effect.runPromise
   )
 
+/** A real server's subscribers have kept up with its history. */
+const markDelivered = ({ deliveries, lastPosition }: EventStore["Service"]): Effect.Effect<unknown, StoreFailed> =>
+  Effect.flatMap(lastPosition, (last) =>
+    Effect.forEach(["clean-up", "lessons", "notify"], (name) => deliveries.advance(name, last))
+  )
+
 export const addHistory = (file: string, runs: number): Promise<void> => {
   const start = Date.now() - runs * APART_MS
   return withStore(file, (store) =>
     Effect.forEach(Array(runs).keys(), (index) => store.append(ended(index, start + index * APART_MS)), {
       concurrency: 2000,
       discard: true
-    })
+    }).pipe(Effect.andThen(markDelivered(store)))
   )
 }

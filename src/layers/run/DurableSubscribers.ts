@@ -68,6 +68,8 @@ const make = Effect.fnUntraced(function* <R>(subscribers: ReadonlyArray<Subscrib
       )
       cursor = page.cursor
       if (error !== undefined) yield* announce
+      // SQLite never waits, so a subscriber that is far behind would otherwise hold the thread.
+      yield* Effect.yieldNow
     }
   }, Effect.scoped)
 
