@@ -66,9 +66,9 @@ export const withStore = <A, E>(file: string, use: (store: EventStore["Service"]
   )
 
 /** A real server's subscribers have kept up with its history. */
-const markDelivered = ({ deliveries, lastPosition }: EventStore["Service"]): Effect.Effect<unknown, StoreFailed> =>
+const markDelivered = ({ deliveries, lastPosition }: EventStore["Service"]): Effect.Effect<void, StoreFailed> =>
   Effect.flatMap(lastPosition, (last) =>
-    Effect.forEach(["clean-up", "lessons", "notify"], (name) => deliveries.advance(name, last))
+    Effect.forEach(["clean-up", "lessons", "notify"], (name) => deliveries.advance(name, last), { discard: true })
   )
 
 export const addHistory = (file: string, runs: number): Promise<void> => {
