@@ -22,7 +22,15 @@ export default defineConfig({
           isolate: false
         }
       },
-      { test: { name: "system", include: ["test/system/**/*.test.ts"], testTimeout: 240_000, hookTimeout: 240_000 } }
+      {
+        test: {
+          name: "system",
+          include: ["test/system/**/*.test.ts"],
+          setupFiles: ["test/system/support/oldestNode.ts"],
+          testTimeout: 240_000,
+          hookTimeout: 240_000
+        }
+      }
     ],
     maxWorkers: 3,
     sequence: { sequencer: LongFirst }

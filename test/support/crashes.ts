@@ -137,7 +137,9 @@ export const crashSite = () => {
         server = await serve()
       } while (killedAt.length < most && !(await server.isIdle()))
       const end = (await verify(server, ticket)).find(({ type }) => type === "workflow.completed")
-      await server.kill()
+      // Only a server that exits saves its compiled code for the later ones.
+      server.child.kill()
+      await server.done
       return killedAt.filter((at) => at < end.timestamp).length
     }
   }

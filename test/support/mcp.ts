@@ -3,10 +3,10 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js"
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js"
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js"
 import { expect, onTestFinished } from "vitest"
-import { binary } from "./user.ts"
+import { binary, runtime } from "./user.ts"
 
 export const stdio = (user, args = [], cwd = user.root) =>
-  new StdioClientTransport({ command: process.execPath, args: [binary, "mcp", ...args], env: user.env, cwd })
+  new StdioClientTransport({ command: runtime, args: [binary, "mcp", ...args], env: user.env, cwd })
 
 export const overHttp = (url, token) =>
   new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers: { authorization: `Bearer ${token}` } } })

@@ -9,6 +9,8 @@ import { packageDir, scratch, writeFiles } from "./scratch.ts"
 
 export const binary = join(packageDir, "dist/main.js")
 
+export const runtime = process.env.RICK_TEST_NODE ?? process.execPath
+
 /** No test may reach an agent that happens to be installed. */
 export const noAgents = (root) =>
   Object.fromEntries(
@@ -49,7 +51,7 @@ export const newUser = (variables = {}) => {
 
   /** Starts `rick`. `done` gives its exit code and output, and `json` parses its stdout. */
   const start = (args, { cwd = root, input = "", env: more = {} } = {}) => {
-    const child = spawn(process.execPath, [binary, ...args], { cwd, env: { ...env, ...more } })
+    const child = spawn(runtime, [binary, ...args], { cwd, env: { ...env, ...more } })
     const output = { stdout: "", stderr: "" }
     for (const name of ["stdout", "stderr"])
       child[name].setEncoding("utf8").on("data", (text) => (output[name] += text))

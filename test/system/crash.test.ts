@@ -5,13 +5,6 @@ import { dice } from "../support/dice.ts"
 
 const PATIENT = { timeout: 600_000 }
 
-it("finishes a run whose server was killed after any one of its events", PATIENT, async () => {
-  const last = await crashSite().killAfterEvents(({ type, version }) =>
-    type === "workspace.removed" ? undefined : version + 1
-  )
-  expect(last.version).toBeGreaterThan(35)
-})
-
 it.each([1, 2, 3, 4])(
   "finishes runs whose server is killed at 50 random moments, from seed %i",
   PATIENT,
@@ -22,3 +15,10 @@ it.each([1, 2, 3, 4])(
       kills += await site.killAtRandom(`seed-${seed}-run-${run}`, random, 50 - kills)
   }
 )
+
+it("finishes a run whose server was killed after any one of its events", PATIENT, async () => {
+  const last = await crashSite().killAfterEvents(({ type, version }) =>
+    type === "workspace.removed" ? undefined : version + 1
+  )
+  expect(last.version).toBeGreaterThan(35)
+})

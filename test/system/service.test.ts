@@ -4,10 +4,10 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { expect, it, onTestFinished, vi } from "vitest"
 import { isAlive, writeFiles } from "../support/scratch.ts"
-import { binary, newUser } from "../support/user.ts"
+import { binary, newUser, runtime } from "../support/user.ts"
 
 const ODD = `é 100%h $HOME & "it's" <here>`
-const DETACHED = `child_process.spawn(process.execPath, process.argv.slice(1), { detached: true, stdio: "ignore" }).unref()`
+const DETACHED = `child_process.spawn(runtime, process.argv.slice(1), { detached: true, stdio: "ignore" }).unref()`
 const FREE_PORTS = ["--addr", ":0"]
 
 /** Either stand-in records its calls, and starts a server when it is told to start the service. */
@@ -20,7 +20,7 @@ echo "$*" >> ${calls}
 unset NODE_OPTIONS
 case "$*" in
   $FAILS) echo "It went wrong" >&2; exit 1;;
-  ${start}) "${process.execPath}" -e '${DETACHED}' "${binary}" serve --addr :0;;
+  ${start}) "${runtime}" -e '${DETACHED}' "${binary}" serve --addr :0;;
 esac
 `
   })
@@ -56,7 +56,7 @@ it("installs a systemd unit that takes over from a running server, and removes i
   const text = readFileSync(unit, "utf8")
   expect(text).toBe(printed.stdout)
   expect(text).toContain(
-    `ExecStart=/usr/bin/env "${process.execPath}" "--max-semi-space-size=16" "${binary}" "serve" "--addr" ":0"\n`
+    `ExecStart=/usr/bin/env "${runtime}" "--max-semi-space-size=16" "${binary}" "serve" "--addr" ":0"\n`
   )
   expect(text).toContain(String.raw`/bin:/opt/é 100%%h $HOME & \"it's\" <here>"`)
   expect(text).toContain(`Environment="RICK_HOME=${user.env.RICK_HOME}"`)
@@ -86,7 +86,7 @@ it("starts the service again after an upgrade has replaced its server", async ()
   await user.rick(["stop"])
   expect((await user.rick(["doctor"])).stdout).toMatch(/! service .*stopped/)
 
-  const older = spawn(process.execPath, ["-e", OLDER], { env: user.env })
+  const older = spawn(runtime, ["-e", OLDER], { env: user.env })
   onTestFinished(() => void older.kill())
   await vi.waitFor(() => expect(user.server().pid).toBe(older.pid), 30_000)
   expect((await user.rick(["status"])).code).toBe(0)

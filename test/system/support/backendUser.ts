@@ -4,7 +4,7 @@ import { execFile } from "node:child_process"
 import { join } from "node:path"
 import { onTestFinished } from "vitest"
 import { makeRepo, writeFiles } from "../../support/scratch.ts"
-import { binary, newUser, PASS } from "../../support/user.ts"
+import { binary, newUser, PASS, runtime } from "../../support/user.ts"
 import { CLIS } from "./clis.ts"
 import { COST } from "./modelDialects.ts"
 import { startModel } from "./namespace.ts"
@@ -57,11 +57,8 @@ export const backendUser = async (names, { files, variables, settings } = {}) =>
 
   const node = (...args) =>
     new Promise((resolve) =>
-      execFile(
-        program("nsenter"),
-        [...inside, process.execPath, ...args],
-        { cwd: repo, env },
-        (error, stdout, stderr) => resolve({ code: error?.code ?? 0, stdout, stderr, json: () => JSON.parse(stdout) })
+      execFile(program("nsenter"), [...inside, runtime, ...args], { cwd: repo, env }, (error, stdout, stderr) =>
+        resolve({ code: error?.code ?? 0, stdout, stderr, json: () => JSON.parse(stdout) })
       )
     )
   const rick = (...args) => node(binary, ...args)

@@ -19,7 +19,12 @@ case $RICK_STEP in
 esac`
 
 /** These tests are run after such a command, and cannot run it again. */
-const isRunByCi = (command) => expect(read(packageDir, ".ci/run").split("\n")).toContain(command)
+const isRunByCi = (command) =>
+  expect(
+    read(packageDir, ".ci/run")
+      .replace(/^[A-Z_]+=\$\(.*?\) /gm, "")
+      .split("\n")
+  ).toContain(command)
 
 /** `installed` is the package as npm has built it, and stands for the checkout after `npm ci`. */
 export const followReadme = async (installed) => {
