@@ -16,6 +16,9 @@ const bench = join(import.meta.dirname, "..")
 
 const LOOPBACK_ONLY = ["unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
 
+/** A process inherits its parent's peak RSS, so each pass gets a small shell for a parent. */
+const FORKED = ["/bin/sh", "-c", '"$@"; exit $?', "sh"]
+
 interface Engine {
   readonly name: string
   readonly file: string
@@ -71,7 +74,7 @@ const isAvailable = ({ lacks, name }: Engine): boolean => {
 }
 
 const pass = async ({ file, flags = [], name, under = [] }: Engine): Promise<Figures> => {
-  const command = [...under, process.execPath, ...flags, built(PASS), built(file)]
+  const command = [...FORKED, ...under, process.execPath, ...flags, built(PASS), built(file)]
   const { status, stderr, stdout } = execute(command)
   assert.equal(status, 0, `${name} failed:\n${stderr}`)
   return JSON.parse(stdout)

@@ -7,7 +7,7 @@ import { isAlive, writeFiles } from "../support/scratch.ts"
 import { binary, newUser, runtime } from "../support/user.ts"
 
 const ODD = `é 100%h $HOME & "it's" <here>`
-const DETACHED = `child_process.spawn(runtime, process.argv.slice(1), { detached: true, stdio: "ignore" }).unref()`
+const DETACHED = `child_process.spawn(process.execPath, process.argv.slice(1), { detached: true, stdio: "ignore" }).unref()`
 const FREE_PORTS = ["--addr", ":0"]
 
 /** Either stand-in records its calls, and starts a server when it is told to start the service. */
