@@ -1,9 +1,27 @@
 /** How long commands take to answer, and what a server with nothing to do holds. */
 import assert from "node:assert/strict"
+import { readFileSync } from "node:fs"
+import { join } from "node:path"
+import { setTimeout as sleep } from "node:timers/promises"
 import { interleave, median, millis, type Row } from "../suite.ts"
-import { asUser } from "./user.ts"
+import { asUser, type User } from "./user.ts"
 
 const PASSES = 15
+
+const IDLE_MS = 20_000
+const MS_PER_TICK = 10
+
+const idleCpu = async ({ home }: User): Promise<Row> => {
+  const { pid } = JSON.parse(readFileSync(join(home, "state/server.json"), "utf8"))
+  const ticks = (): number => {
+    const fields = readFileSync(`/proc/${pid}/stat`, "utf8").split(" ")
+    return Number(fields[13]) + Number(fields[14])
+  }
+  const before = ticks()
+  await sleep(IDLE_MS)
+  const rick = (100 * MS_PER_TICK * (ticks() - before)) / IDLE_MS
+  return { measure: "Idle server CPU, % of a core", rick, target: ["rick", "≤", 1] }
+}
 
 export const startUp = (): Promise<ReadonlyArray<Row>> =>
   asUser("exit 1", {}, async (user) => {
@@ -24,6 +42,7 @@ export const startUp = (): Promise<ReadonlyArray<Row>> =>
     return [
       { measure: "`rick status`, ms", rick: median(times("status")), beside, target: ["ratio", "≤", 4] },
       { measure: "`rick mcp` to its tool list, ms", rick: median(times("mcp")), beside, target: ["ratio", "≤", 4] },
-      { measure: "Idle server RSS, MB", rick: await user.serverRss(), target: ["rick", "≤", 150] }
+      { measure: "Idle server RSS, MB", rick: await user.serverRss(), target: ["rick", "≤", 150] },
+      ...(process.platform === "linux" ? [await idleCpu(user)] : [])
     ]
   })
