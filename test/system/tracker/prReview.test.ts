@@ -180,6 +180,10 @@ it("posts nothing if every reviewer fails, pauses for a login, and can be retrie
   turn = crash("auth")
   await control(id, { type: "retry", from: "pr-context" })
   expect(await settled()).toMatchObject({ status: "paused", waiting_on: expect.stringContaining("ended: auth") })
+  // The first reviewer to be refused pauses the run. The other would pause it again after a resume that came too soon.
+  await expect
+    .poll(async () => (await settled()).steps.map((step) => step.status), { timeout: 30_000 })
+    .not.toContain("running")
   expect(scene.pull.reviews).toEqual([])
   turn = onLine10()
   await control(id, { type: "resume" })
